@@ -1,0 +1,1 @@
+//! Values, primitives and the C ABI that both engines call.

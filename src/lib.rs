@@ -1,0 +1,1 @@
+//! A JIT compiler and reference evaluator for the X_eTaL array language.
