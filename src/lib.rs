@@ -1,1 +1,3 @@
 //! A JIT compiler and reference evaluator for the X_eTaL array language.
+
+pub mod syntax;

@@ -1,1 +1,5 @@
 //! Values, primitives and the C ABI that both engines call.
+
+mod span;
+
+pub use span::Span;

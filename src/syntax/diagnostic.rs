@@ -1,0 +1,122 @@
+//! Errors and warnings of every phase, and how they are shown.
+
+use std::borrow::Cow;
+use std::ops::{Deref, Range};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use xtl_runtime::Span;
+
+use super::{SourceId, SourceMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// Boxed, because nearly every function of the front end can return one.
+#[derive(Clone, Debug)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug)]
+pub struct Details {
+    pub severity: Severity,
+    pub code: Cow<'static, str>,
+    pub message: String,
+    pub span: Option<Span>,
+    pub labels: Vec<(Span, String)>,
+    pub notes: Vec<String>,
+    pub helps: Vec<String>,
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl Diagnostic {
+    pub fn error(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            severity: Severity::Error,
+            code: code.into(),
+            message: message.into(),
+            span: None,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            helps: Vec::new(),
+        }))
+    }
+
+    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        let mut warning = Self::error(code, message);
+        warning.0.severity = Severity::Warning;
+        warning
+    }
+
+    /// Sets the place that the carets mark.
+    #[must_use]
+    pub fn at(mut self, span: Span) -> Self {
+        self.0.span = Some(span);
+        self
+    }
+
+    /// Adds a further place, with a remark.
+    #[must_use]
+    pub fn label(mut self, span: Span, remark: impl Into<String>) -> Self {
+        self.0.labels.push((span, remark.into()));
+        self
+    }
+
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    #[must_use]
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.helps.push(help.into());
+        self
+    }
+
+    /// The whole report, without a final newline.
+    pub fn render(&self, sources: &SourceMap) -> String {
+        let (word, level) = match self.severity {
+            Severity::Error => ("error", Level::ERROR),
+            Severity::Warning => ("warning", Level::WARNING),
+        };
+        if let (Some(span), true) = (self.span, sources.is_empty()) {
+            return format!("{word}[{}]: {} at {}..{}", self.code, self.message, span.start, span.end);
+        }
+        let report = Group::with_title(level.primary_title(&self.message).id(&*self.code))
+            .elements(self.snippets(sources))
+            .elements(self.notes.iter().map(|note| Level::NOTE.message(note)))
+            .elements(self.helps.iter().map(|help| Level::HELP.message(help)));
+        Renderer::plain().render(&[report])
+    }
+
+    /// One for each file, the primary span's first.
+    fn snippets<'a>(&'a self, sources: &'a SourceMap) -> Vec<Snippet<'a, annotate_snippets::Annotation<'a>>> {
+        let primary = self.span.map(|span| (span, AnnotationKind::Primary, None));
+        let labels = self.labels.iter().map(|(span, remark)| (*span, AnnotationKind::Context, Some(remark)));
+        let mut files: Vec<(SourceId, &str, Vec<_>)> = Vec::new();
+        for (span, kind, remark) in primary.into_iter().chain(labels) {
+            let (id, range) = sources.file_range(span);
+            let annotation = kind.span(first_line(sources.text(id), range)).label(remark);
+            match files.iter_mut().find(|(file, ..)| *file == id) {
+                Some((.., annotations)) => annotations.push(annotation),
+                None => files.push((id, sources.position(span).file, vec![annotation])),
+            }
+        }
+        let snippet =
+            |(id, name, annotations)| Snippet::source(&**sources.text(id)).path(name).annotations(annotations);
+        files.into_iter().map(snippet).collect()
+    }
+}
+
+fn first_line(text: &str, range: Range<usize>) -> Range<usize> {
+    range.start..text[range.clone()].find('\n').map_or(range.end, |length| range.start + length)
+}

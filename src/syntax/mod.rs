@@ -1,0 +1,16 @@
+//! From text to tree, and the reports that point back into the text.
+
+mod ascii;
+mod diagnostic;
+pub mod glyphs;
+mod lexer;
+mod module;
+mod source;
+mod token;
+
+pub use ascii::to_ascii;
+pub use diagnostic::{Diagnostic, Severity};
+pub use lexer::{lex, scan};
+pub use module::{Alias, Module, ModuleId, ModuleKind};
+pub use source::{Copied, MAX_SOURCE_BYTES, Position, SourceId, SourceMap};
+pub use token::{Name, Number, Side, StringForm, Token, TokenKind};
