@@ -1,3 +1,4 @@
 //! A JIT compiler and reference evaluator for the X_eTaL array language.
 
+pub mod stdlib;
 pub mod syntax;

@@ -5,6 +5,7 @@ mod diagnostic;
 pub mod glyphs;
 mod lexer;
 mod module;
+pub mod notation;
 mod parser;
 mod source;
 mod token;
