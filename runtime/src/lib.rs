@@ -1,5 +1,15 @@
 //! Values, primitives and the C ABI that both engines call.
 
-mod span;
+mod builtin;
+mod error;
+pub mod parallel;
+pub mod scalar;
+pub mod storage;
+pub mod system;
+pub mod text;
+mod value;
 
-pub use span::Span;
+pub use builtin::{Builtin, Context, Effect, Entry};
+pub use error::{Error, ErrorData, Result, Span};
+pub use storage::{Array, Int, Item, Items, Plain, Shape, Storage};
+pub use value::{Boxed, Callee, Event, Function, FunctionData, Key, Opaque, Outcome, Range, Shared, Tuple, Value};

@@ -1,0 +1,108 @@
+//! Building arrays from items, and moving items between storages.
+
+use super::{Array, Int, Item, Storage};
+use crate::{Result, Value, by_int, by_storage, by_width};
+
+/// The least and greatest of some Ints, or `(MAX, MIN)` if there are none.
+pub fn min_max<T: Int>(items: &[T]) -> (i64, i64) {
+    let (min, max) = items.iter().fold((T::MAX, T::MIN), |(min, max), &item| (min.min(item), max.max(item)));
+    (min.wide(), max.wide())
+}
+
+fn resize<S: Int, T: Int>(source: &[S], target: &mut [T]) {
+    target.iter_mut().zip(source).for_each(|(slot, item)| *slot = T::truncate(item.wide()));
+}
+
+impl Array {
+    /// An array whose items `fill` writes, all of them.
+    #[inline]
+    pub fn build<T: Item>(shape: &[usize], fill: impl FnOnce(&mut [T])) -> Result<Array> {
+        let mut array = Array::blank(T::STORAGE, shape)?;
+        fill(array.items_mut());
+        Ok(array)
+    }
+
+    /// `items` has as many items as the shape.
+    pub fn from_items<T: Item>(shape: &[usize], items: &[T]) -> Result<Array> {
+        Array::build(shape, |out: &mut [T]| out.clone_from_slice(items))
+    }
+
+    pub fn vector<T: Item>(items: &[T]) -> Result<Array> {
+        Array::from_items(&[items.len()], items)
+    }
+
+    /// An array of these scalars, as many as the shape has, in the narrowest storage.
+    pub fn from_scalars(shape: &[usize], scalars: &[Value]) -> Result<Array> {
+        let storage = scalars.iter().map(Storage::of).reduce(Storage::common).unwrap_or(Storage::I8);
+        by_storage!(storage, T => Array::build(shape, |out: &mut [T]| {
+            out.iter_mut().zip(scalars).for_each(|(slot, scalar)| *slot = T::from_value(scalar.clone()));
+        }))
+    }
+
+    /// An array of which every item is this scalar.
+    pub fn filled(shape: &[usize], scalar: Value) -> Result<Array> {
+        by_storage!(Storage::of(&scalar), T => Array::build(shape, |out: &mut [T]| out.fill(T::from_value(scalar))))
+    }
+
+    /// An array with no items, of this one's kind.
+    pub fn empty_like(&self, shape: &[usize]) -> Result<Array> {
+        let plain = self.storage() == Storage::Values && !self.is_empty() && !matches!(self.item(0), Value::Boxed(_));
+        Array::blank(if plain { Storage::I8 } else { self.storage() }, shape)
+    }
+
+    /// Writes a scalar that the storage can hold into a unique array.
+    #[inline]
+    pub fn set_item(&mut self, index: usize, scalar: Value) {
+        by_storage!(self.storage(), T => self.items_mut::<T>()[index] = T::from_value(scalar))
+    }
+
+    /// Writes `count` items of `source`, from `start` on, at `at` in a unique array that can hold them.
+    #[inline]
+    pub fn copy_from(&mut self, at: usize, source: &Array, start: usize, count: usize) {
+        if self.storage() != source.storage() {
+            return self.convert_from(at, source, start, count);
+        }
+        by_width!(self.storage(), T => {
+            self.items_mut::<T>()[at..at + count].clone_from_slice(&source.items()[start..start + count]);
+        })
+    }
+
+    fn convert_from(&mut self, at: usize, source: &Array, start: usize, count: usize) {
+        if self.storage().is_int() && source.storage().is_int() {
+            by_int!(source.storage(), S => by_int!(self.storage(), T => {
+                resize(&source.items::<S>()[start..start + count], &mut self.items_mut::<T>()[at..at + count]);
+            }))
+        } else {
+            (0..count).for_each(|index| self.set_item(at + index, source.item(start + index)));
+        }
+    }
+
+    pub(super) fn copied_as(&self, storage: Storage) -> Result<Array> {
+        let mut copy = Array::blank(storage, self.shape())?;
+        copy.copy_from(0, self, 0, self.len());
+        Ok(copy)
+    }
+
+    /// The same array in a storage that can hold its items.
+    #[inline]
+    pub fn to_storage(&self, storage: Storage) -> Result<Array> {
+        if self.storage() == storage { Ok(self.clone()) } else { self.copied_as(storage) }
+    }
+
+    /// The least and greatest item of an array of Ints or characters; `None` for any other, or if it is empty.
+    pub fn min_max(&self) -> Option<(i64, i64)> {
+        let ordinal = self.storage().is_int() || self.storage() == Storage::Char;
+        (ordinal && !self.is_empty()).then(|| by_int!(self.storage(), T => min_max(self.items::<T>())))
+    }
+
+    /// The same array in the narrowest storage.
+    pub fn narrowed(self) -> Result<Array> {
+        match self.storage() {
+            Storage::Values if !self.is_empty() => Array::from_scalars(self.shape(), self.items()),
+            Storage::I16 | Storage::I32 | Storage::I64 => {
+                self.to_storage(self.min_max().map_or(Storage::I8, |(min, max)| Storage::for_ints(min, max)))
+            }
+            _ => Ok(self),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Views of an array, and changes made in place to one that has a single owner.
+
+use std::mem;
+use std::ptr;
+
+use super::array::{header_bytes, item_count, layout};
+use super::{Array, Shape, Storage};
+use crate::{Result, Value, by_width};
+
+/// Up to this many bytes, a copy is as cheap as a view.
+const TINY_BYTES: usize = 128;
+/// A block this large is not kept alive for the sake of a small part of it.
+const HUGE_BYTES: usize = 1 << 20;
+const SMALL_PART_BYTES: usize = 1 << 10;
+
+impl Array {
+    /// Whether the items may be changed in place. A view that is its owner's last holder becomes that owner.
+    #[inline]
+    pub fn make_unique(&mut self) -> bool {
+        self.header().refs.get() == 1 && (self.header().owner.is_none() || self.replace_owner())
+    }
+
+    fn replace_owner(&mut self) -> bool {
+        let Some(owner) = &self.header().owner else { return false };
+        let start = (self.header().data.addr() - owner.header().data.addr()) / self.storage().width();
+        if !owner.is_unique() || !owner.has_room_for_rank(self.rank()) {
+            return false;
+        }
+        let (mut owner, shape, len) = (owner.clone(), Shape::from_slice(self.shape()), self.len());
+        mem::swap(self, &mut owner);
+        drop(owner);
+        self.narrow_to(start, len, &shape);
+        true
+    }
+
+    #[inline]
+    fn has_room_for_rank(&self, rank: usize) -> bool {
+        self.as_ptr().addr() + header_bytes(rank) <= self.header().data.addr()
+    }
+
+    /// Keeps `len` items from `start` of a unique array that has room for the shape.
+    #[inline]
+    fn narrow_to(&mut self, start: usize, len: usize, shape: &[usize]) {
+        if self.storage() == Storage::Values {
+            let items = self.items_mut::<Value>();
+            items[..start].fill(Value::Unit);
+            items[start + len..].fill(Value::Unit);
+        }
+        // SAFETY: callers have checked the owner, the room and the bounds; the items left out hold nothing.
+        unsafe {
+            let header = self.0.as_mut();
+            header.data = header.data.add(start * header.storage.width());
+            header.len = len;
+            self.write_shape(shape);
+        }
+    }
+
+    /// An array of `shape` whose items are those from `start` on. It shares them unless they are few.
+    pub fn view(&self, start: usize, shape: &[usize]) -> Result<Array> {
+        let len = item_count(shape)?;
+        assert!(start + len <= self.len(), "a view outside its array");
+        let (storage, owner) = (self.storage(), self.header().owner.as_ref().unwrap_or(self));
+        let bytes = len * storage.width();
+        if len == 0 {
+            return self.empty_like(shape);
+        }
+        if bytes <= TINY_BYTES || (bytes <= SMALL_PART_BYTES && owner.header().block_bytes >= HUGE_BYTES) {
+            let mut copy = Array::blank(storage, shape)?;
+            copy.copy_from(0, self, start, len);
+            return Ok(copy);
+        }
+        // SAFETY: the new header is completed at once, with items inside the owner that it keeps alive.
+        unsafe {
+            let mut view = Array::allocate(storage, shape, 0, [0, 0])?;
+            let header = view.0.as_mut();
+            (header.data, header.len) = (self.header().data.add(start * storage.width()), len);
+            header.owner = Some(owner.clone());
+            Ok(view)
+        }
+    }
+
+    /// The same as `view`, reusing this array if it has one owner.
+    #[inline]
+    pub fn into_view(mut self, start: usize, shape: &[usize]) -> Result<Array> {
+        let len = item_count(shape)?;
+        if len == 0 || !self.make_unique() || !self.has_room_for_rank(shape.len()) {
+            return self.view(start, shape);
+        }
+        assert!(start + len <= self.len(), "a view outside its array");
+        let block_bytes = self.header().block_bytes;
+        if block_bytes >= HUGE_BYTES && len * self.storage().width() < block_bytes / 32 {
+            let mut copy = Array::blank(self.storage(), shape)?;
+            copy.copy_from(0, &self, start, len);
+            return Ok(copy);
+        }
+        self.narrow_to(start, len, shape);
+        Ok(self)
+    }
+
+    /// The same items under a shape that has as many.
+    #[inline]
+    pub fn reshaped(self, shape: &[usize]) -> Result<Array> {
+        if self.shape().iter().eq(shape) { Ok(self) } else { self.into_view(0, shape) }
+    }
+
+    /// This array with one owner and the given storage, which can hold its items: itself if possible.
+    #[inline]
+    pub fn into_unique(mut self, storage: Storage) -> Result<Array> {
+        if self.storage() == storage && self.make_unique() { Ok(self) } else { self.copied_as(storage) }
+    }
+
+    /// The bytes of the buffer before and after the items of an array that is not a view.
+    #[inline]
+    fn spare_bytes(&self) -> [usize; 2] {
+        let header = self.header();
+        let offset = header.data.addr() - self.as_ptr().addr();
+        let used = offset + header.len * header.storage.width() + layout::PADDING;
+        [offset - header_bytes(self.rank()), header.block_bytes - used]
+    }
+
+    /// Adds `cells` cells, whose items are those of `other`, before or after the cells of an array with items.
+    ///
+    /// An array with one owner grows in place, or else moves to a buffer with room to do so the next time,
+    /// which makes a run of joins at either end take time in proportion to what is added.
+    pub fn joined(mut self, other: &Array, cells: usize, in_front: bool) -> Result<Array> {
+        let (old, added) = (self.len(), other.len());
+        let len = item_count(&[old + added])?;
+        let storage = self.storage().common(other.storage());
+        let bytes = added * storage.width();
+        let unique = self.make_unique();
+        if unique && storage == self.storage() && self.spare_bytes()[usize::from(!in_front)] >= bytes {
+            // SAFETY: the array is unique and its buffer has the room; new `Values` items are written before use.
+            unsafe {
+                let header = self.0.as_mut();
+                let fresh = if in_front { header.data.sub(bytes) } else { header.data.add(old * storage.width()) };
+                if storage == Storage::Values {
+                    (0..added).for_each(|index| fresh.cast::<Value>().add(index).write(Value::Unit));
+                }
+                (header.data, header.len) = (header.data.min(fresh), len);
+                *self.0.add(1).cast::<usize>().as_mut() += cells;
+            }
+        } else {
+            let mut shape = Shape::from_slice(self.shape());
+            shape[0] += cells;
+            // Only an array that has one owner is likely to be joined to again.
+            let room = if unique { (len * storage.width() / 2).next_multiple_of(64) } else { 0 };
+            let spare = if in_front { [room, room / 2] } else { [room / 128 * 64, room] };
+            let mut grown = Array::blank_with_room(storage, &shape, len, spare)
+                .or_else(|_| Array::blank_with_room(storage, &shape, len, [0, 0]))?;
+            let at = if in_front { added } else { 0 };
+            if unique && storage == self.storage() {
+                grown.move_from(at, &mut self);
+            } else {
+                grown.copy_from(at, &self, 0, old);
+            }
+            self = grown;
+        }
+        self.copy_from(if in_front { 0 } else { old }, other, 0, added);
+        Ok(self)
+    }
+
+    /// Takes all the items of a unique array of the same storage, in place of blank ones from `at` on.
+    fn move_from(&mut self, at: usize, source: &mut Array) {
+        by_width!(self.storage(), T => {
+            let len = source.len();
+            let (from, to) = (source.items_mut::<T>().as_ptr(), self.items_mut::<T>()[at..at + len].as_mut_ptr());
+            // SAFETY: both runs were just checked, and the source is left with no items to drop.
+            unsafe {
+                ptr::copy_nonoverlapping(from, to, len);
+                source.0.as_mut().len = 0;
+            }
+        })
+    }
+}

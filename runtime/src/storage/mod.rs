@@ -1,0 +1,13 @@
+//! How arrays are laid out in memory, allocated, shared and freed.
+
+mod array;
+mod convert;
+mod edit;
+mod item;
+pub(crate) mod nested;
+mod pool;
+
+pub use array::{Array, Header, Shape, item_count, layout};
+pub use convert::min_max;
+pub use item::{Int, Item, Items, Plain, Storage};
+pub use pool::{DEFAULT_MAX_ITEMS, bytes_allocated, live_arrays, max_items, set_max_items};

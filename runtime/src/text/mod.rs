@@ -1,0 +1,73 @@
+//! Values as text, and text as numbers.
+
+mod flat;
+mod frame;
+
+use std::fmt;
+use std::mem::take;
+
+use crate::system::Host;
+use crate::{Array, Result, Value, fail};
+
+/// The command-line options that change how values print.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Style {
+    /// Frames are drawn in ASCII.
+    pub ascii: bool,
+    /// Arrays without boxes are framed too.
+    pub boxed: bool,
+}
+
+/// Deeper nesting, which only an untyped program can build, cannot be printed or compared.
+pub(crate) const MAX_NESTING: usize = 1000;
+
+/// What a statement with this value prints, without the final line feed.
+pub fn render(value: &Value, style: Style) -> Result<String> {
+    frame::Painter::new(style).text(value)
+}
+
+/// Prints a value as a statement does.
+pub fn print_value(host: &mut Host, value: &Value) -> Result<()> {
+    host.write_line(&render(value, host.style)?)
+}
+
+/// A shape, for messages.
+pub fn shape_text(shape: &[usize]) -> String {
+    let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
+    if shape.is_empty() { "(a scalar)".to_owned() } else { lengths.join(" ") }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&render(self, Style::default()).unwrap_or_else(|error| error.to_string()))
+    }
+}
+
+pub fn print(host: &mut Host, args: &mut [Value]) -> Result<Value> {
+    print_value(host, &args[0])?;
+    Ok(take(&mut args[0]))
+}
+
+pub fn format(x: Value) -> Result<Value> {
+    Value::text(&render(&x, Style::default())?)
+}
+
+pub fn display(x: Value) -> Result<Value> {
+    let text = render(&x, Style { ascii: false, boxed: true })?;
+    let width = text.split('\n').map(|line| line.chars().count()).max().unwrap_or(0);
+    let mut matrix = Array::filled(&[text.split('\n').count(), width], Value::Char(' '))?;
+    for (row, line) in matrix.items_mut::<u32>().chunks_mut(width.max(1)).zip(text.split('\n')) {
+        row.iter_mut().zip(line.chars()).for_each(|(slot, c)| *slot = c.into());
+    }
+    Ok(matrix.into())
+}
+
+pub fn numbers(text: Value) -> Result<Value> {
+    let text = text.to_text()?;
+    let mut numbers = Array::blank(crate::Storage::F64, &[text.split_whitespace().count()])?;
+    for (slot, word) in numbers.items_mut::<f64>().iter_mut().zip(text.split_whitespace()) {
+        let Ok(number) = word.parse() else { fail!("domain", "{word:.40?} is not a number") };
+        *slot = number;
+    }
+    Ok(numbers.into())
+}
