@@ -2,3 +2,6 @@
 
 pub mod stdlib;
 pub mod syntax;
+pub mod scope;
+pub mod types;
+pub mod core;

@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use xtl_runtime::{Builtin, Span, Value};
 
+pub use crate::syntax::tree::Pattern;
+
 /// Everything defined so far. A session only ever appends to it.
 #[derive(Default)]
 pub struct Program {
@@ -42,13 +44,6 @@ pub enum Action {
     Define(Pattern<GlobalId>),
 }
 
-pub enum Pattern<Place> {
-    Bind(Place),
-    Ignore,
-    Unit,
-    Tuple(Vec<Pattern<Place>>),
-}
-
 pub struct Function {
     /// The name it is bound to, for reports.
     pub name: Option<String>,
@@ -72,7 +67,11 @@ pub struct Param {
 pub enum Statement {
     /// An expression statement binds `Pattern::Ignore`.
     Bind(Pattern<Slot>, Expr),
-    Guard { condition: Expr, result: Expr, span: Span },
+    Guard {
+        condition: Expr,
+        result: Expr,
+        span: Span,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,12 +105,23 @@ pub enum ExprKind {
     WriteGlobal(GlobalId, Box<Expr>),
     Closure(FunctionId),
     /// `float` says that the result's items are Floats, which decides an empty reduction's identity.
-    Builtin { builtin: Builtin, float: bool },
+    Builtin {
+        builtin: Builtin,
+        float: bool,
+    },
     /// A function under an axis subscript, taking `arity` arguments. Axes count from 1.
-    Subscript { function: Box<Expr>, axes: Rc<[u8]>, arity: usize },
+    Subscript {
+        function: Box<Expr>,
+        axes: Rc<[u8]>,
+        arity: usize,
+    },
     /// Evaluates `function`, `right`, `left`, then supplies `left` and `right` in that order.
     /// Arguments are shared because a lazy parameter keeps its expression.
-    Apply { function: Box<Expr>, left: Option<Rc<Expr>>, right: Rc<Expr> },
+    Apply {
+        function: Box<Expr>,
+        left: Option<Rc<Expr>>,
+        right: Rc<Expr>,
+    },
     /// Parts are evaluated last to first.
     Tuple(Vec<Expr>),
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use xtl_runtime::Span;
 
 use super::{SourceId, SourceMap};
@@ -34,6 +34,15 @@ impl Deref for Diagnostic {
 
     fn deref(&self) -> &Details {
         &self.0
+    }
+}
+
+impl From<xtl_runtime::Error> for Diagnostic {
+    fn from(error: xtl_runtime::Error) -> Self {
+        let mut diagnostic = Self::error(error.code.clone(), &error.message);
+        diagnostic.0.span = error.span;
+        diagnostic.0.notes.clone_from(&error.notes);
+        diagnostic
     }
 }
 
@@ -98,24 +107,36 @@ impl Diagnostic {
         Renderer::plain().render(&[report])
     }
 
-    /// One for each file, the primary span's first.
-    fn snippets<'a>(&'a self, sources: &'a SourceMap) -> Vec<Snippet<'a, annotate_snippets::Annotation<'a>>> {
+    /// One for each file, the primary span's first. Remarks on parts of the primary span would cut into its
+    /// carets, so then the remarks follow in a snippet of their own.
+    fn snippets<'a>(&'a self, sources: &'a SourceMap) -> Vec<Snippet<'a, Annotation<'a>>> {
+        let place = |span| {
+            let (file, range) = sources.file_range(span);
+            (file, first_line(sources.text(file), range))
+        };
+        let overlaps = |((file, first), (other, second)): (Place, Place)| {
+            file == other && first.start < second.end && second.start < first.end
+        };
+        let apart = self.labels.iter().any(|(span, _)| self.span.is_some_and(|it| overlaps((place(it), place(*span)))));
         let primary = self.span.map(|span| (span, AnnotationKind::Primary, None));
         let labels = self.labels.iter().map(|(span, remark)| (*span, AnnotationKind::Context, Some(remark)));
-        let mut files: Vec<(SourceId, &str, Vec<_>)> = Vec::new();
+        let mut groups: Vec<((SourceId, bool), Span, Vec<_>)> = Vec::new();
         for (span, kind, remark) in primary.into_iter().chain(labels) {
-            let (id, range) = sources.file_range(span);
-            let annotation = kind.span(first_line(sources.text(id), range)).label(remark);
-            match files.iter_mut().find(|(file, ..)| *file == id) {
+            let (file, range) = place(span);
+            let (key, annotation) = ((file, apart && remark.is_some()), kind.span(range).label(remark));
+            match groups.iter_mut().find(|(known, ..)| *known == key) {
                 Some((.., annotations)) => annotations.push(annotation),
-                None => files.push((id, sources.position(span).file, vec![annotation])),
+                None => groups.push((key, span, vec![annotation])),
             }
         }
-        let snippet =
-            |(id, name, annotations)| Snippet::source(&**sources.text(id)).path(name).annotations(annotations);
-        files.into_iter().map(snippet).collect()
+        let snippet = |((file, _), span, annotations)| {
+            Snippet::source(&**sources.text(file)).path(sources.position(span).file).annotations(annotations)
+        };
+        groups.into_iter().map(snippet).collect()
     }
 }
+
+type Place = (SourceId, Range<usize>);
 
 fn first_line(text: &str, range: Range<usize>) -> Range<usize> {
     range.start..text[range.clone()].find('\n').map_or(range.end, |length| range.start + length)

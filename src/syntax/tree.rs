@@ -17,12 +17,13 @@ pub enum StatementKind {
     Expr(Expr),
 }
 
-pub enum Pattern {
-    Name(Name, Span),
+/// Later phases put what a name stands for in its `Place`.
+pub enum Pattern<Place = (Name, Span)> {
+    Bind(Place),
     /// `_`, or the parameter `_u`.
     Ignore,
     Unit,
-    Tuple(Vec<Pattern>),
+    Tuple(Vec<Pattern<Place>>),
 }
 
 pub struct Expr {
@@ -71,19 +72,35 @@ pub enum Params {
     },
 }
 
-pub struct Param {
-    pub pattern: Pattern,
+pub struct Param<Place = (Name, Span)> {
+    pub pattern: Pattern<Place>,
     pub lazy: bool,
 }
 
-impl Pattern {
-    /// The names that it binds, in order.
-    pub fn names(&self) -> Vec<(&Name, Span)> {
+impl<Place> Pattern<Place> {
+    /// From left to right.
+    pub fn places(&self) -> Vec<&Place> {
         match self {
-            Pattern::Name(name, span) => vec![(name, *span)],
+            Pattern::Bind(place) => vec![place],
             Pattern::Ignore | Pattern::Unit => Vec::new(),
-            Pattern::Tuple(parts) => parts.iter().flat_map(Pattern::names).collect(),
+            Pattern::Tuple(parts) => parts.iter().flat_map(Pattern::places).collect(),
         }
+    }
+
+    pub fn try_map<New, E>(&self, convert: &mut impl FnMut(&Place) -> Result<New, E>) -> Result<Pattern<New>, E> {
+        Ok(match self {
+            Pattern::Bind(place) => Pattern::Bind(convert(place)?),
+            Pattern::Ignore => Pattern::Ignore,
+            Pattern::Unit => Pattern::Unit,
+            Pattern::Tuple(parts) => {
+                Pattern::Tuple(parts.iter().map(|part| part.try_map(convert)).collect::<Result<_, _>>()?)
+            }
+        })
+    }
+
+    pub fn map<New>(&self, mut convert: impl FnMut(&Place) -> New) -> Pattern<New> {
+        let Ok(pattern) = self.try_map(&mut |place| Ok::<_, std::convert::Infallible>(convert(place)));
+        pattern
     }
 }
 
@@ -91,14 +108,14 @@ impl Pattern {
 pub fn binders(statements: &[Statement]) -> Vec<(Name, Span)> {
     let mut found = Vec::new();
     statement_binders(statements, &mut found);
-    found.into_iter().map(|(name, span)| (name.clone(), span)).collect()
+    found.into_iter().cloned().collect()
 }
 
-fn statement_binders<'a>(statements: &'a [Statement], found: &mut Vec<(&'a Name, Span)>) {
+fn statement_binders<'a>(statements: &'a [Statement], found: &mut Vec<&'a (Name, Span)>) {
     for statement in statements {
         match &statement.kind {
             StatementKind::Binding { target, value } => {
-                found.extend(target.names());
+                found.extend(target.places());
                 expr_binders(value, found);
             }
             StatementKind::Guard { condition, result } => {
@@ -110,7 +127,7 @@ fn statement_binders<'a>(statements: &'a [Statement], found: &mut Vec<(&'a Name,
     }
 }
 
-fn expr_binders<'a>(expr: &'a Expr, found: &mut Vec<(&'a Name, Span)>) {
+fn expr_binders<'a>(expr: &'a Expr, found: &mut Vec<&'a (Name, Span)>) {
     match &expr.kind {
         ExprKind::Applied(inner) => expr_binders(inner, found),
         ExprKind::Tuple(parts) | ExprKind::Train(parts) => parts.iter().for_each(|part| expr_binders(part, found)),
@@ -119,7 +136,7 @@ fn expr_binders<'a>(expr: &'a Expr, found: &mut Vec<(&'a Name, Span)>) {
         }
         ExprKind::Lambda(Lambda { params, body }) => {
             if let Params::Named(params) = params {
-                found.extend(params.iter().flat_map(|param| param.pattern.names()));
+                found.extend(params.iter().flat_map(|param| param.pattern.places()));
             }
             statement_binders(body, found);
         }

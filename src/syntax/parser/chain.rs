@@ -1,11 +1,11 @@
 //! Groups a row of items into applications, from right to left.
 
-use xtl_runtime::Span;
+use xtl_runtime::{Builtin, Span};
 
 use super::items::{Item, Role};
-use super::{MAX_CHAIN, Parsed, Parser, join};
+use super::{MAX_CHAIN, Parsed, Parser, join, unclosed};
 use crate::syntax::tree::{Expr, ExprKind};
-use crate::syntax::{Diagnostic, TokenKind};
+use crate::syntax::{Diagnostic, Token, TokenKind};
 
 pub(super) fn apply(function: Expr, left: Option<Expr>, right: Expr, span: Span) -> Expr {
     let kind = ExprKind::Apply { function: Box::new(function), left: left.map(Box::new), right: Box::new(right) };
@@ -47,17 +47,19 @@ impl Parser<'_> {
             row.push(item);
         }
         self.height = outer_height.max(links + self.height);
-        Ok(row)
+        // A fault in the row matters less than the reason why the row ends here.
+        match (self.rest.first(), self.open_brackets.last()) {
+            (None, Some(opening)) => Err(unclosed(opening)),
+            (Some(token @ Token { kind: TokenKind::Pipe | TokenKind::Label | TokenKind::Lazy, .. }), _) => {
+                Err(self.unexpected(token))
+            }
+            _ => Ok(row),
+        }
     }
 
     /// A lone function keeps its role; anything else is a value.
     pub(super) fn chain(&mut self) -> Parsed<Option<Item>> {
         let mut row = self.row()?;
-        if let Some(token @ crate::syntax::Token { kind: TokenKind::Pipe | TokenKind::Label | TokenKind::Lazy, .. }) =
-            self.rest.first()
-        {
-            return Err(self.unexpected(token));
-        }
         if let Some([first, second]) = row.array_windows().find(|pair| !pair.iter().any(Item::is_function)) {
             return Err(adjacent_values(first, second));
         }
@@ -80,6 +82,12 @@ impl Parser<'_> {
 }
 
 fn adjacent_values(first: &Item, second: &Item) -> Diagnostic {
+    let error = Diagnostic::error("adjacent-values", "two values stand side by side, with no function between them")
+        .at(first.span)
+        .label(second.span, "the second value");
+    if let Some(builtin) = [first, second].into_iter().find_map(builtin_without_underline) {
+        return error.help(format!("did you mean the function `{builtin}`?"));
+    }
     let help = match (first.role, &first.expr.kind) {
         (Role::Quoted, _) => "to call this function, drop its quote",
         (_, ExprKind::Name(_) | ExprKind::Argument(_)) => {
@@ -87,10 +95,14 @@ fn adjacent_values(first: &Item, second: &Item) -> Diagnostic {
         }
         _ => "only number literals, or only strings, form a vector; join anything else with `c_at`",
     };
-    Diagnostic::error("adjacent-values", "two values stand side by side, with no function between them")
-        .at(first.span)
-        .label(second.span, "the second value")
-        .help(help)
+    error.help(help)
+}
+
+/// The built-in that a variable would be if it had a `_`.
+fn builtin_without_underline(item: &Item) -> Option<&'static str> {
+    let ExprKind::Name(name) = &item.expr.kind else { return None };
+    let mut names = Builtin::ALL.iter().map(|builtin| builtin.name());
+    names.find(|builtin| name.as_str().len() > 2 && builtin.replace('_', "") == name.as_str())
 }
 
 fn symbol_needs_left(symbol: &Item, right: &Item) -> Diagnostic {

@@ -134,11 +134,7 @@ impl<'a> Parser<'a> {
             self.open_brackets.pop();
             return Ok(join(opening.span, self.previous));
         }
-        Err(match self.rest.first() {
-            Some(token) => self.unexpected(token),
-            None => Diagnostic::error("unclosed", format!("this {} is never closed", describe(&opening.kind)))
-                .at(opening.span),
-        })
+        Err(self.rest.first().map_or_else(|| unclosed(opening), |token| self.unexpected(token)))
     }
 
     fn unexpected(&self, token: &Token) -> Diagnostic {
@@ -165,6 +161,10 @@ impl<'a> Parser<'a> {
             (_, None) => error,
         }
     }
+}
+
+fn unclosed(opening: &Token) -> Diagnostic {
+    Diagnostic::error("unclosed", format!("this {} is never closed", describe(&opening.kind))).at(opening.span)
 }
 
 fn describe(kind: &TokenKind) -> &'static str {

@@ -9,9 +9,9 @@ use crate::syntax::tree::Pattern;
 use crate::syntax::{Diagnostic, Name, Token, TokenKind};
 
 /// The first name that occurs twice, at its second place.
-pub(super) fn repeated<'a>(names: impl IntoIterator<Item = (&'a Name, Span)>) -> Option<(&'a Name, Span)> {
+pub(super) fn repeated<'a>(names: impl IntoIterator<Item = &'a (Name, Span)>) -> Option<&'a (Name, Span)> {
     let mut seen = HashSet::new();
-    names.into_iter().find(|(name, _)| !seen.insert(*name))
+    names.into_iter().find(|(name, _)| !seen.insert(name))
 }
 
 impl<'a> Parser<'a> {
@@ -39,8 +39,8 @@ impl<'a> Parser<'a> {
     /// A name, `_` or a tuple pattern, with no name twice.
     pub(super) fn pattern(&mut self) -> Parsed<Pattern> {
         let pattern = self.pattern_part()?;
-        match repeated(pattern.names()) {
-            Some((name, span)) => Err(bad_pattern(format!("`{name}` occurs twice in this pattern"), span)),
+        match repeated(pattern.places()) {
+            Some((name, span)) => Err(bad_pattern(format!("`{name}` occurs twice in this pattern"), *span)),
             None => Ok(pattern),
         }
     }
@@ -49,7 +49,7 @@ impl<'a> Parser<'a> {
         self.skip_soft_newlines();
         let part = match self.advance() {
             Some(Token { kind: TokenKind::Variable(name) | TokenKind::Function { name, axes: None }, span }) => {
-                Pattern::Name(name.clone(), *span)
+                Pattern::Bind((name.clone(), *span))
             }
             Some(Token { kind: TokenKind::Wildcard, .. }) => Pattern::Ignore,
             Some(opening @ Token { kind: TokenKind::OpenParen, .. }) => self.tuple_pattern(opening)?,
