@@ -3,6 +3,7 @@
 mod builtin;
 mod error;
 pub mod parallel;
+mod picture;
 pub mod scalar;
 pub mod storage;
 pub mod system;

@@ -329,11 +329,11 @@ builtins! {
         "Source in the decorated notation, as runs of text with their classes." "s_hape []V_IEW \"1 + 2\"";
 
     // Pictures
-    Grid "[]G_RID" "Eq a => a -> Char" Pure Special,
+    Grid "[]G_RID" "Eq a => a -> Char" Pure Monadic(crate::picture::grid),
         "An SVG picture of an array as cells; rank 3 is animated." "4 t_ake []G_RID 2 2 r_eshape 1 0 0 1";
-    NumberGrid "[]N_GRID" "Num a => Scale -> a -> Char" Pure Special,
+    NumberGrid "[]N_GRID" "Num a => Scale -> a -> Char" Pure Dyadic(crate::picture::number_grid),
         "An SVG picture of numbers in coloured cells." "4 t_ake ([]S_CALE 2) []N_GRID 1 2 3";
-    Path "[]P_ATH" "Num a => a -> Char" Pure Special,
+    Path "[]P_ATH" "Num a => a -> Char" Pure Monadic(crate::picture::path),
         "An SVG picture of a line through a row of x and a row of y." "4 t_ake []P_ATH 2 3 r_eshape 0 1 2 0 1 0";
     Show "[]S_HOW" "Char -> Char" World Special,
         "Writes a picture to the next numbered file and gives it back." "_ := []S_HOW []G_RID 1 0 1";

@@ -6,6 +6,8 @@ mod frame;
 use std::fmt;
 use std::mem::take;
 
+pub(crate) use flat::{is_text, write_scalar};
+
 use crate::system::Host;
 use crate::{Array, Result, Value, fail};
 
