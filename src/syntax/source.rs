@@ -114,11 +114,13 @@ impl SourceMap {
             let copied = |offset: u32| {
                 let offset = (offset - start) as usize;
                 let copy = copies[..copies.partition_point(|copy| copy.output.start <= offset)].last()?;
-                let within = (offset - copy.output.start) as u32;
-                copy.output.contains(&offset).then(|| (copy.source.start + within).min(copy.source.end))
+                let start = (copy.source.start + (offset - copy.output.start) as u32).min(copy.source.end);
+                // An escape is one byte of output from two of source.
+                let end = if offset + 1 == copy.output.end { copy.source.end } else { start + 1 };
+                copy.output.contains(&offset).then_some(Span { start, end })
             };
             span = match (copied(span.start), copied(span.end.saturating_sub(1).max(span.start))) {
-                (Some(first), Some(last)) if first <= last => Span { start: first, end: last + 1 },
+                (Some(first), Some(last)) if first.start <= last.start => Span { start: first.start, end: last.end },
                 _ => *call,
             };
         }
