@@ -2,6 +2,7 @@
 
 mod builtin;
 mod error;
+mod macro_call;
 pub mod parallel;
 mod picture;
 pub mod scalar;
@@ -12,5 +13,6 @@ mod value;
 
 pub use builtin::{Builtin, Context, Effect, Entry};
 pub use error::{Error, ErrorData, Result, Span};
+pub use macro_call::{MacroCall, Place};
 pub use storage::{Array, Int, Item, Items, Plain, Shape, Storage};
 pub use value::{Boxed, Callee, Event, Function, FunctionData, Key, Opaque, Outcome, Range, Shared, Tuple, Value};

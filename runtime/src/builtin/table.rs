@@ -4,6 +4,7 @@ use super::Entry::{Binary, Dyadic, Hosted, Monadic, Special, Unary};
 use super::{Effect, Row, count_arrows};
 use crate::scalar::{BinaryOp as B, UnaryOp as U};
 use crate::text;
+use crate::system::{characters, clock, events, hooks, npy, raising, streams, terminal};
 
 macro_rules! builtins {
     ($($variant:ident $name:literal $signature:literal $effect:ident $entry:expr, $about:literal $example:literal;)*) => {
@@ -227,9 +228,9 @@ builtins! {
         "Calls a function with its arguments exchanged." "1 '- s_wap 10";
 
     // Errors
-    Signal "[]S_IGNAL" "Char -> Char -> Never" Pure Special,
+    Signal "[]S_IGNAL" "Char -> Char -> Never" Pure Dyadic(raising::signal),
         "Raises an error with a code and a message." "'{ @ -> \"late\" []S_IGNAL \"no time\" } []T_RAP '{ e -> []R_ECOVER []E_CODE e }";
-    Panic "[]P_ANIC" "Char -> Never" Pure Special,
+    Panic "[]P_ANIC" "Char -> Never" Pure Monadic(raising::panic),
         "Raises an error with the code `panic`." "'{ @ -> []P_ANIC \"stop\" } []T_RAP '{ e -> []R_ECOVER []E_CODE e }";
     Warn "[]W_ARN" "Any a => a -> Box Char -> a" Control Special,
         "Raises an error that a handler may resume with a value." "'{ @ -> 0 []W_ARN \"odd\" \"using 0\" } []T_RAP '[]C_ONTINUE";
@@ -237,17 +238,17 @@ builtins! {
         "Runs a body, and a handler if it fails." "'{ @ -> 1 d_iv 0 } []T_RAP '{ e -> []R_ECOVER -1 }";
     Ensure "[]E_NSURE" "(Any a, Any b) => (Unit -> a) -> (Unit -> b) -> a" Control Special,
         "Runs a body and then a cleanup, even if the body fails." "'{ @ -> 1 } []E_NSURE '{ @ -> p_rint! \"done\" }";
-    Recover "[]R_ECOVER" "Any a => a -> Outcome a" Pure Special,
+    Recover "[]R_ECOVER" "Any a => a -> Outcome a" Pure Monadic(raising::recover),
         "The outcome that makes a trap give a value." "'{ @ -> f_irst r_ange 0 } []T_RAP '{ e -> []R_ECOVER 0 }";
-    Retry "[]R_ETRY" "Any a => Error -> Outcome a" Pure Special,
+    Retry "[]R_ETRY" "Any a => Error -> Outcome a" Pure Monadic(raising::retry),
         "The outcome that runs a trap's body again." "n! := 0; '{ @ -> 6 d_iv n! } []T_RAP '{ e -> n! := 2; []R_ETRY e }";
-    Halt "[]H_ALT" "Any a => Error -> Outcome a" Pure Special,
+    Halt "[]H_ALT" "Any a => Error -> Outcome a" Pure Monadic(raising::halt),
         "The outcome that passes an error on." "'{ @ -> '{ @ -> 1 d_iv 0 } []T_RAP '[]H_ALT } []T_RAP '{ e -> []R_ECOVER 7 }";
-    Continue "[]C_ONTINUE" "Any a => Error -> Outcome a" Pure Special,
+    Continue "[]C_ONTINUE" "Any a => Error -> Outcome a" Pure Monadic(raising::resume),
         "The outcome that resumes after a warning." "'{ @ -> 1 + 2 []W_ARN \"odd\" \"using 2\" } []T_RAP '[]C_ONTINUE";
-    ErrorCode "[]E_CODE" "Error -> Char" Pure Special,
+    ErrorCode "[]E_CODE" "Error -> Char" Pure Monadic(raising::code),
         "An error's code." "'{ @ -> 9 s_elect \"ab\" } []T_RAP '{ e -> []R_ECOVER []E_CODE e }";
-    ErrorMessage "[]E_MESSAGE" "Error -> Char" Pure Special,
+    ErrorMessage "[]E_MESSAGE" "Error -> Char" Pure Monadic(raising::message),
         "An error's message." "'{ @ -> []P_ANIC \"stop\" } []T_RAP '{ e -> []R_ECOVER []E_MESSAGE e }";
     ErrorWhere "[]E_WHERE" "Error -> Char" Pure Special,
         "The byte offsets of the application that failed." "'{ @ -> []P_ANIC \"stop\" } []T_RAP '{ e -> []R_ECOVER []E_WHERE e }";
@@ -255,75 +256,75 @@ builtins! {
         "Unbinds a name in the REPL." "[]E_X \"x\"";
 
     // System values, codes and the clock
-    Alphabet "[]A" "Char" Pure Special,
+    Alphabet "[]A" "Char" Pure Hosted(|_, _| characters::alphabet('A'..='Z')),
         "The capital letters." "3 t_ake []A";
-    Digits "[]D" "Char" Pure Special,
+    Digits "[]D" "Char" Pure Hosted(|_, _| characters::alphabet('0'..='9')),
         "The decimal digits." "[]D";
-    Ascii "[]AV" "Char" Pure Special,
+    Ascii "[]AV" "Char" Pure Hosted(|_, _| characters::alphabet('\0'..='\x7F')),
         "The 128 ASCII characters." "66 s_elect []AV";
-    IndexOrigin "[]IO" "Int" Pure Special,
+    IndexOrigin "[]IO" "Int" Pure Hosted(|_, _| Ok(crate::Value::Int(1))),
         "The first position, which is always 1." "[]IO";
-    Timestamp "[]TS" "Int" World Special,
+    Timestamp "[]TS" "Int" World Hosted(clock::timestamp),
         "The local time, from the year to the millisecond." "t_ally []TS";
-    CodePoints "[]U_CS" "Char -> Int" Pure Special,
+    CodePoints "[]U_CS" "Char -> Int" Pure Monadic(characters::codes),
         "The code point of each character." "[]U_CS \"Az\"";
-    Characters "[]U_CHAR" "Int -> Char" Pure Special,
+    Characters "[]U_CHAR" "Int -> Char" Pure Monadic(characters::from_codes),
         "The character for each code point." "[]U_CHAR 72 105";
-    Delay "[]D_L" "Num a => a -> Float" World Special,
+    Delay "[]D_L" "Num a => a -> Float" World Hosted(clock::delay),
         "Waits some seconds and gives how long it took." "0.001 <= []D_L 0.001";
-    Arguments "[]A_RGS" "Unit -> Box Char" World Special,
+    Arguments "[]A_RGS" "Unit -> Box Char" World Hosted(streams::arguments),
         "The words after `--` on the command line." "t_ally []A_RGS @";
 
     // Files and streams
-    WriteFile "[]N_PUT" "Char -> Char -> Int" World Special,
+    WriteFile "[]N_PUT" "Char -> Char -> Int" World Hosted(streams::put_file),
         "Writes a text to a file and gives its length." "\"hello\" []N_PUT \"note.txt\"";
-    ReadFile "[]N_GET" "Char -> Char" World Special,
+    ReadFile "[]N_GET" "Char -> Char" World Monadic(streams::get_file),
         "The text of a file." "[]N_GET \"note.txt\"";
-    ReadLine "[]R_EAD" "Unit -> Char" World Special,
+    ReadLine "[]R_EAD" "Unit -> Char" World Hosted(streams::read_line),
         "The next line of input." "n_umbers []R_EAD @";
-    WriteError "[]E_RR" "Char -> Char" Prints Special,
+    WriteError "[]E_RR" "Char -> Char" Prints Hosted(streams::write_error),
         "Writes a line to standard error and gives it back." "_ := []E_RR \"working\"";
     TomlList "[]L_IST" "Char -> Char -> Box Char" World Special,
         "An array of strings from a TOML file." "\"menu.toml\" []L_IST \"days\"";
     TomlTable "[]T_ABLE" "Box Char -> Box Char -> Box Char" World Special,
         "A table of tables from a TOML file, as a matrix." "\"menu.toml\" \"dish\" []T_ABLE \"days\" \"meals\"";
-    LoadFloats "[]F_LOATS" "Char -> Float" World Special,
+    LoadFloats "[]F_LOATS" "Char -> Float" World Monadic(npy::load_floats),
         "The array in a NumPy `.npy` file, as Floats." "[]F_LOATS \"weights.npy\"";
-    LoadInts "[]I_NTS" "Char -> Int" World Special,
+    LoadInts "[]I_NTS" "Char -> Int" World Monadic(npy::load_ints),
         "The array in a NumPy `.npy` file, as Ints." "[]I_NTS \"labels.npy\"";
-    Save "[]S_AVE" "Num a => a -> Char -> Int" World Special,
+    Save "[]S_AVE" "Num a => a -> Char -> Int" World Dyadic(npy::save),
         "Writes a NumPy `.npy` file and gives the number of items." "1 2 3 []S_AVE \"labels.npy\"";
 
     // The terminal and events
-    Color "[]C_OLOR" "Int -> Color" Pure Special,
+    Color "[]C_OLOR" "Int -> Color" Pure Monadic(terminal::color),
         "One of the 8 terminal colours." "[]C_OLOR 2";
-    NamedKey "[]K_NAMED" "Int -> Key" Pure Special,
+    NamedKey "[]K_NAMED" "Int -> Key" Pure Monadic(terminal::named_key),
         "One of the 11 keys that print nothing." "[]K_NAMED 5";
-    Scale "[]S_CALE" "Int -> Scale" Pure Special,
+    Scale "[]S_CALE" "Int -> Scale" Pure Monadic(terminal::scale),
         "One of the 3 colour scales." "[]S_CALE 2";
-    Foreground "[]F_G" "Color -> Char -> Char" Pure Special,
+    Foreground "[]F_G" "Color -> Char -> Char" Pure Dyadic(terminal::foreground),
         "A text with the terminal codes that colour it." "t_ally ([]C_OLOR 2) []F_G \"red\"";
-    Background "[]B_G" "Color -> Char -> Char" Pure Special,
+    Background "[]B_G" "Color -> Char -> Char" Pure Dyadic(terminal::background),
         "A text with the terminal codes that colour its background." "t_ally ([]C_OLOR 5) []B_G \"sky\"";
-    Bold "[]B_OLD" "Char -> Char" Pure Special,
+    Bold "[]B_OLD" "Char -> Char" Pure Monadic(terminal::bold),
         "A text with the terminal codes that make it bold." "t_ally []B_OLD \"loud\"";
-    At "[]A_T" "Int -> Char -> Char" Pure Special,
+    At "[]A_T" "Int -> Char -> Char" Pure Dyadic(terminal::at),
         "A text with the terminal code that puts it at a row and column." "1 d_rop 2 5 []A_T \"here\"";
-    ClearScreen "[]C_LS" "Unit -> Char" Pure Special,
+    ClearScreen "[]C_LS" "Unit -> Char" Pure Monadic(terminal::clear_screen),
         "The terminal codes that clear the screen." "t_ally []C_LS @";
-    Terminal "[]T_E" "Unit -> Int" World Special,
+    Terminal "[]T_E" "Unit -> Int" World Hosted(terminal::describe),
         "The terminal's rows and columns, whether there is one, and whether it obeys codes." "t_ally []T_E @";
-    ReadKey "[]K_EY" "Unit -> Key" World Special,
+    ReadKey "[]K_EY" "Unit -> Key" World Hosted(terminal::read_key),
         "Waits for a key." "[]K_CHAR []K_EY @";
-    KeyChar "[]K_CHAR" "Key -> Char" Pure Special,
+    KeyChar "[]K_CHAR" "Key -> Char" Pure Monadic(terminal::key_character),
         "The text that a key types, which may be empty." "t_ally []K_CHAR []K_NAMED 1";
-    ReadEvent "[]E_VENT" "Unit -> Event" World Special,
+    ReadEvent "[]E_VENT" "Unit -> Event" World Hosted(events::read_event),
         "The next event of the input." "[]E_VENT @";
-    EventKind "[]E_KIND" "Event -> Char" Pure Special,
+    EventKind "[]E_KIND" "Event -> Char" Pure Monadic(events::kind),
         "An event's kind, such as `click`." "[]E_KIND []E_VENT @";
-    EventAt "[]E_AT" "Event -> Float" Pure Special,
+    EventAt "[]E_AT" "Event -> Float" Pure Monadic(events::numbers),
         "An event's numbers." "[]E_AT []E_VENT @";
-    EventKey "[]E_KEY" "Event -> Key" Pure Special,
+    EventKey "[]E_KEY" "Event -> Key" Pure Monadic(events::key),
         "The key of a key event." "[]E_KEY []E_VENT @";
     View "[]V_IEW" "Char -> Box Char" World Special,
         "Source in the decorated notation, as runs of text with their classes." "s_hape []V_IEW \"1 + 2\"";
@@ -335,22 +336,22 @@ builtins! {
         "An SVG picture of numbers in coloured cells." "4 t_ake ([]S_CALE 2) []N_GRID 1 2 3";
     Path "[]P_ATH" "Num a => a -> Char" Pure Monadic(crate::picture::path),
         "An SVG picture of a line through a row of x and a row of y." "4 t_ake []P_ATH 2 3 r_eshape 0 1 2 0 1 0";
-    Show "[]S_HOW" "Char -> Char" World Special,
+    Show "[]S_HOW" "Char -> Char" World Hosted(streams::show),
         "Writes a picture to the next numbered file and gives it back." "_ := []S_HOW []G_RID 1 0 1";
 
     // For macros
-    Reject "[]R_EJECT" "Char -> Char -> Char" MacroHook Special,
+    Reject "[]R_EJECT" "Char -> Char -> Char" MacroHook Hosted(hooks::reject),
         "Fails the macro call with a code, a place and a message." "\"bad-macro-argument left\" []R_EJECT \"no name\"";
-    IsStatement "[]S_TATEMENT" "Truthy a => Unit -> a" MacroHook Special,
+    IsStatement "[]S_TATEMENT" "Truthy a => Unit -> a" MacroHook Hosted(hooks::is_statement),
         "Whether the macro call is a whole statement." "[]S_TATEMENT @";
-    CallFile "[]F_ILE" "Unit -> Char" MacroHook Special,
+    CallFile "[]F_ILE" "Unit -> Char" MacroHook Hosted(hooks::file),
         "The name of the file that calls the macro." "[]F_ILE @";
-    CallLine "[]L_INE" "Unit -> Int" MacroHook Special,
+    CallLine "[]L_INE" "Unit -> Int" MacroHook Hosted(hooks::line),
         "The line of the macro call." "[]L_INE @";
-    Include "[]I_NCLUDE" "Char -> Char" MacroHook Special,
+    Include "[]I_NCLUDE" "Char -> Char" MacroHook Hosted(hooks::include),
         "The text of a file near the one that calls the macro." "[]I_NCLUDE \"words.txt\"";
-    Config "[]C_FG" "Truthy a => Char -> a" MacroHook Special,
+    Config "[]C_FG" "Truthy a => Char -> a" MacroHook Hosted(hooks::holds),
         "Whether a name was set with `--cfg`." "[]C_FG \"debug\"";
-    Gensym "[]G_ENSYM" "Char -> Char" MacroHook Special,
+    Gensym "[]G_ENSYM" "Char -> Char" MacroHook Hosted(hooks::gensym),
         "A name that no other code uses." "[]G_ENSYM \"t\"";
 }

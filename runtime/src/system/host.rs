@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{Generator, Input, Output};
 use crate::text::Style;
-use crate::{Error, Result};
+use crate::{Error, MacroCall, Result};
 
 pub struct Host {
     pub stdout: Output,
@@ -20,6 +20,8 @@ pub struct Host {
     picture_stem: String,
     /// Not zero once the program has been asked to stop. Compiled loops poll it.
     pub interrupt: Arc<AtomicU32>,
+    /// Set while a macro runs.
+    pub macro_call: Option<MacroCall>,
     pub pictures_shown: u64,
     /// Lines the program has written on the path it is now on.
     position: u64,
@@ -51,6 +53,7 @@ impl Host {
             picture_directory: PathBuf::from("."),
             picture_stem: String::from("eval"),
             interrupt: Arc::default(),
+            macro_call: None,
             pictures_shown: 0,
             position: 0,
             written: 0,

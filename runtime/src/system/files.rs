@@ -1,0 +1,59 @@
+//! Reading and writing whole files.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use crate::{Error, Result, fail};
+
+const MAX_TEXT_BYTES: u64 = 1 << 30;
+
+/// The text of a file, in UTF-8 or what its byte-order mark says, with CRLF read as LF.
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|cause| read_failure(path, cause))? as u64 > MAX_TEXT_BYTES {
+        fail!("too-large", "{} is over the limit of 1 GiB for a text file", path.display());
+    }
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        return Err(read_failure(path, format!("it is not {} text; save it as UTF-8", encoding.name())));
+    }
+    Ok(text.replace("\r\n", "\n"))
+}
+
+pub(super) fn read_failure(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new("io", format!("cannot read {}: {cause}", path.display()))
+}
+
+/// Replaces the file at `path`, making its directories. If `fill` fails, the old file stays whole.
+pub(super) fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    replace(path, fill).map_err(|cause| Error::new("io", format!("cannot write {}: {cause}", path.display())))
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    // Writing through a link changes its target, and leaves the link.
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(&path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        // A device or a pipe has no contents to keep, and must not be replaced.
+        return fill_buffered(&File::options().write(true).open(&path)?, fill);
+    }
+    let directory = path.parent().unwrap_or(&path);
+    fs::create_dir_all(directory)?;
+    let draft = tempfile::Builder::new().prefix(".xtl").make_in(directory, |draft| File::create_new(draft))?;
+    if let Some(old) = old {
+        // Renaming would get round the old file's protection.
+        File::options().write(true).open(&path)?;
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    fill_buffered(draft.as_file(), fill)?;
+    draft.persist(&path)?;
+    Ok(())
+}
+
+fn fill_buffered(file: &File, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut writer = BufWriter::with_capacity(1 << 16, file);
+    fill(&mut writer)?;
+    writer.flush()
+}
