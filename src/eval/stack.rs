@@ -1,0 +1,68 @@
+//! Room for deep recursion. The native stack grows in segments, so a program pays only for the depth it reaches.
+
+use xtl_runtime::{Error, Result, Value};
+
+use super::Evaluator;
+
+/// The most calls of lambdas, and reads of lazy arguments, that may wait for a result at once.
+pub const MAX_DEPTH: usize = 2_100_000;
+
+/// Enough for the longest chain of applications between one call and the next.
+const RED_ZONE_BYTES: usize = 8 << 20;
+const SEGMENT_BYTES: usize = 128 << 20;
+const MAX_SEGMENTS: usize = 48;
+/// What the front end needs for the longest chain that it accepts.
+const FRONT_END_BYTES: usize = 64 << 20;
+
+/// Runs `work` with enough stack to compile, run and drop any program.
+pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(FRONT_END_BYTES, SEGMENT_BYTES, work)
+}
+
+impl Evaluator<'_> {
+    /// Runs `work` one level deeper.
+    #[inline(always)]
+    pub(super) fn nested(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
+        if self.depth == MAX_DEPTH {
+            return Err(overflow(self.depth));
+        }
+        self.depth += 1;
+        let result = if has_room() { work(self) } else { self.on_new_segment(work) };
+        self.depth -= 1;
+        result
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn on_new_segment(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
+        // `stacker` panics if it cannot map a segment, so first see that there is address space for one and more.
+        let mut probe = Vec::<u8>::new();
+        if self.stack_segments == MAX_SEGMENTS || probe.try_reserve_exact(2 * SEGMENT_BYTES).is_err() {
+            return Err(overflow(self.depth));
+        }
+        drop(std::hint::black_box(probe));
+        self.stack_segments += 1;
+        let result = stacker::grow(SEGMENT_BYTES, || work(self));
+        self.stack_segments -= 1;
+        result
+    }
+
+    /// Adds empty slots, and room above them for the arguments that a body gathers.
+    #[inline]
+    pub(super) fn push_slots(&mut self, count: usize) -> Result<()> {
+        self.stack.try_reserve(count + 256).map_err(|_| overflow(self.depth))?;
+        self.stack.resize_with(self.stack.len() + count, Value::default);
+        Ok(())
+    }
+}
+
+#[inline]
+fn has_room() -> bool {
+    stacker::remaining_stack().is_some_and(|bytes| bytes >= RED_ZONE_BYTES)
+}
+
+#[cold]
+fn overflow(depth: usize) -> Error {
+    Error::new("stack-overflow", format!("the recursion is too deep: {depth} calls are waiting for a result"))
+        .with_note("a call that is the whole result of its function takes no stack")
+}
