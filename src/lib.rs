@@ -1,7 +1,16 @@
 //! A JIT compiler and reference evaluator for the X_eTaL array language.
+//!
+//! To embed it, start from [`Session`]. The other modules are the compiler's phases, and may change.
 
+pub mod cli;
+pub mod core;
+pub mod eval;
+pub mod expand;
+pub mod scope;
+pub mod session;
 pub mod stdlib;
 pub mod syntax;
-pub mod scope;
 pub mod types;
-pub mod core;
+
+pub use session::{Array, CodeForm, Data, Definition, Engine, Error, Mode, Options, Place, Session, Source};
+pub use xtl_runtime::system::{Capture, Generator, Host, Input, Output};
