@@ -1,0 +1,64 @@
+//! Depth and memory, in processes whose address space is limited.
+
+use crate::support::{ENGINES, Folder, binary_line, finish};
+
+const FOUR_GIB: usize = 4096;
+
+#[track_caller]
+fn check_within(mebibytes: usize, program: &str, expected: &str) {
+    for engine in ENGINES {
+        let folder = Folder::new();
+        let mut command = folder.command("sh");
+        command.args(["-c", &format!("ulimit -v {}; exec \"$@\"", mebibytes * 1024), "sh"]).args(binary_line());
+        let outcome = finish(command.args(["eval", engine, "--threads", "2", "-e", program]), "");
+        assert_eq!((outcome.status, outcome.stdout.trim_end()), (Some(0), expected), "{engine}: {}", outcome.stderr);
+    }
+}
+
+/// A program that prints the code of the error that `body` raises.
+fn trapping(body: &str) -> String {
+    format!("'{{ @ -> _ := {body}; \"no error\" }} []T_RAP '{{ e -> []R_ECOVER []E_CODE e }}")
+}
+
+#[test]
+fn recursion_is_two_million_calls_deep() {
+    for step in ["1 + u:d_eep n - 1", "1 + 'u:d_eep e_ach n - 1", "1 + '{ @ -> u:d_eep n - 1 } []T_RAP '[]H_ALT"] {
+        check_within(FOUR_GIB, &format!("u:d_eep := {{ n -> n = 0 ? 0; {step} }}; u:d_eep 2000000"), "2000000");
+    }
+}
+
+#[test]
+fn recursion_is_as_deep_inside_a_parallel_loop() {
+    let program =
+        "u:d_eep := { n -> n = 0 ? 0; 1 + u:d_eep n - 1 }; '+ r_/ 'u:d_eep e_ach 2000000 * 50000 = r_ange 50000";
+    check_within(FOUR_GIB, program, "2000000");
+}
+
+#[test]
+fn endless_recursion_can_be_trapped() {
+    let program = format!("u:o_n := {{ n -> 1 + u:o_n n + 1 }}; {}", trapping("u:o_n 0"));
+    check_within(FOUR_GIB, &program, "stack-overflow");
+    check_within(700, &program, "stack-overflow");
+}
+
+#[test]
+fn long_chains_of_functions_and_lazy_arguments_are_called_and_freed() {
+    let composed = "u:c_hain := { n f_ -> n = 0 ? f_ 1; (n - 1) u:c_hain ('f_ 'n_eg c_ompose) }; 1000000 u:c_hain 'i_d";
+    check_within(FOUR_GIB, composed, "1");
+    let delayed = "u:l_ate := { n ~sum -> n = 0 ? sum; (n - 1) u:l_ate sum + 1 }; 1000000 u:l_ate 0";
+    check_within(FOUR_GIB, delayed, "1000000");
+}
+
+#[test]
+fn memory_that_runs_out_is_too_large() {
+    let hoard = "u:h_oard := { v -> (u:h_oard r_oll! v) c_at v }";
+    let program = format!("{hoard}; {}", trapping("u:h_oard 4000000 r_eshape 9000000000000000000"));
+    check_within(700, &program, "too-large");
+}
+
+#[test]
+fn a_long_loop_runs_in_constant_memory() {
+    let program =
+        "u:l_oop := { n v -> n = 0 ? t_ally v; (n - 1) u:l_oop 1 o_- v + 0.5 }; 300000 u:l_oop 500 r_eshape 0.0";
+    check_within(700, program, "500");
+}

@@ -1,0 +1,10 @@
+//! All the integration tests, in one binary because each binary links Cranelift.
+
+mod cases;
+mod command_line;
+mod embedding;
+mod files;
+mod limits;
+mod programs;
+mod repl;
+mod support;
