@@ -2,10 +2,13 @@
 
 mod builtin;
 mod error;
+mod higher;
 mod macro_call;
 pub mod parallel;
 mod picture;
+pub mod primitives;
 pub mod scalar;
+mod simd;
 pub mod storage;
 pub mod system;
 pub mod text;
@@ -13,6 +16,7 @@ mod value;
 
 pub use builtin::{Builtin, Context, Effect, Entry};
 pub use error::{Error, ErrorData, Result, Span};
+pub use higher::matrix_product;
 pub use macro_call::{MacroCall, Place};
 pub use storage::{Array, Int, Item, Items, Plain, Shape, Storage};
 pub use value::{Boxed, Callee, Event, Function, FunctionData, Key, Opaque, Outcome, Range, Shared, Tuple, Value};

@@ -8,12 +8,13 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use std::{hint, slice, thread};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use crate::Result;
 use crate::storage::{max_items, set_max_items};
 
 pub const WORKER_STACK_BYTES: usize = 16 << 20;
@@ -66,6 +67,18 @@ pub fn for_chunks<T: Send>(items: &mut [T], chunk_len: usize, work: &(dyn Fn(usi
         // SAFETY: `run` gives out each chunk once, and chunks are disjoint parts of the borrowed items.
         work(start, unsafe { slice::from_raw_parts_mut(first.load(Relaxed).add(start), chunk_len.min(len - start)) });
     });
+}
+
+/// Calls `work` on each task, with its index.
+pub fn for_each<T: Send>(tasks: &mut [T], work: &(dyn Fn(usize, &mut T) + Sync)) {
+    for_chunks(tasks, 1, &|index, chunk| chunk.iter_mut().for_each(|task| work(index, task)));
+}
+
+/// The same for work that can run out of memory.
+pub fn try_for_each<T: Send>(tasks: &mut [T], work: &(dyn Fn(usize, &mut T) -> Result<()> + Sync)) -> Result<()> {
+    let failure = OnceLock::new();
+    for_each(tasks, &|index, task| _ = work(index, task).map_err(|error| failure.set(error)));
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
 type Panic = Box<dyn Any + Send>;

@@ -260,6 +260,10 @@ impl Context for Evaluator<'_> {
         self.call(closure.clone(), mark, self.application)
     }
 
+    fn poll_interrupt(&mut self) -> Result<()> {
+        Evaluator::poll_interrupt(self)
+    }
+
     fn closure_arity(&self, code: u32) -> usize {
         self.lambda(code).params.len()
     }

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::{Builtin, Entry};
 use crate::system::Host;
-use crate::{Callee, Function, Result, Value, scalar};
+use crate::{Callee, Function, Result, Value, higher, scalar};
 
 /// What the runtime needs from an engine.
 pub trait Context {
@@ -21,6 +21,9 @@ pub trait Context {
 
     /// The number of parameters of the lambda with this code.
     fn closure_arity(&self, code: u32) -> usize;
+
+    /// Fails if the program has been asked to stop. Loops that may call only built-ins ask on each round.
+    fn poll_interrupt(&mut self) -> Result<()>;
 
     /// Runs a built-in whose entry is `Entry::Special`.
     fn call_special(&mut self, builtin: Builtin, args: &mut [Value]) -> Result<Value>;
@@ -85,6 +88,11 @@ impl Function {
     pub fn apply2(&self, context: &mut dyn Context, left: Value, right: Value) -> Result<Value> {
         match (&self.callee, &self.args[..]) {
             (Callee::Closure { .. }, _) => context.apply_closure2(self, left, right),
+            (Callee::Builtin { builtin: Builtin::Each, .. }, [Value::Function(operand)])
+                if operand.missing_args(context) == 2 =>
+            {
+                higher::each_two(context, operand, left, right)
+            }
             (callee, []) if self.missing_args(context) == 2 => callee.call(context, &mut [left, right]),
             (callee, [first]) if self.missing_args(context) == 2 => {
                 callee.call(context, &mut [first.clone(), left, right])
@@ -100,7 +108,8 @@ impl Callee {
     pub fn call(&self, context: &mut dyn Context, args: &mut [Value]) -> Result<Value> {
         match self {
             Callee::Builtin { builtin, float } => builtin.call(context, *float, args),
-            Callee::Subscript { .. } | Callee::Each { .. } => crate::fail!("axis", "not written yet"),
+            Callee::Subscript { function, axes, .. } => higher::subscripted(context, function, axes, args),
+            Callee::Each { functions } => higher::each_pair(context, functions, take(&mut args[0])),
             Callee::Closure { .. } => Function::new(self.clone()).apply_all(context, args),
         }
     }

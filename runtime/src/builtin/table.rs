@@ -1,10 +1,10 @@
 //! Every built-in: its name, type, effect, code, meaning and an example.
 
-use super::Entry::{Binary, Dyadic, Hosted, Monadic, Special, Unary};
+use super::Entry::{Binary, Dyadic, Higher, Hosted, Monadic, Special, Unary};
 use super::{Effect, Row, count_arrows};
 use crate::scalar::{BinaryOp as B, UnaryOp as U};
-use crate::text;
 use crate::system::{characters, clock, events, hooks, npy, raising, streams, terminal};
+use crate::{higher, primitives as p, text};
 
 macro_rules! builtins {
     ($($variant:ident $name:literal $signature:literal $effect:ident $entry:expr, $about:literal $example:literal;)*) => {
@@ -92,7 +92,7 @@ builtins! {
         "The error function." "e_rf 0 1";
     Erfc "e_rfc" "Num a => a -> Float" Pure Unary(U::Erfc),
         "1 less `e_rf`, accurate in the tail." "e_rfc 0 1";
-    Pi "p_i" "Unit -> Float" Pure Special,
+    Pi "p_i" "Unit -> Float" Pure Monadic(p::pi),
         "The number pi." "p_i @";
 
     // Comparison and logic
@@ -130,101 +130,101 @@ builtins! {
         "The text that an array prints as." "\"n = \" c_at f_ormat 42";
     Numbers "n_umbers" "Char -> Float" Pure Monadic(text::numbers),
         "Reads the numbers in a text." "n_umbers \"1 -2.5 3e2\"";
-    Roll "r_oll!" "Int -> Int" Rolls Special,
+    Roll "r_oll!" "Int -> Int" Rolls Hosted(p::roll),
         "A random Int from 1 to each item." "r_oll! 4 r_eshape 20";
 
     // Structure
-    Shape "s_hape" "a -> Int" Pure Special,
+    Shape "s_hape" "a -> Int" Pure Monadic(p::shape),
         "The length of each axis." "s_hape 2 3 r_eshape 0";
-    Tally "t_ally" "a -> Int" Pure Special,
+    Tally "t_ally" "a -> Int" Pure Monadic(p::tally),
         "The number of cells." "t_ally 2 3 r_eshape 0";
-    Range "r_ange" "Int -> Int" Pure Special,
+    Range "r_ange" "Int -> Int" Pure Monadic(p::range),
         "Counts from 1 to n." "r_ange 5";
-    Offsets "o_ffsets" "Int -> Int" Pure Special,
+    Offsets "o_ffsets" "Int -> Int" Pure Monadic(p::offsets),
         "Counts from 0 to n - 1." "o_ffsets 5";
-    Ravel "r_avel" "a -> a" Pure Special,
+    Ravel "r_avel" "a -> a" Pure Monadic(p::ravel),
         "The items as a vector." "r_avel 2 2 r_eshape 5 6 7 8";
-    First "f_irst" "a -> a" Pure Special,
+    First "f_irst" "a -> a" Pure Monadic(p::first),
         "The first cell." "f_irst 2 2 r_eshape 5 6 7 8";
-    Reshape "r_eshape" "Int -> a -> a" Pure Special,
+    Reshape "r_eshape" "Int -> a -> a" Pure Dyadic(p::reshape),
         "Fills a shape with items, repeating them as needed." "2 3 r_eshape 1 2 3 4";
-    Take "t_ake" "Int -> a -> a" Pure Special,
+    Take "t_ake" "Int -> a -> a" Pure Dyadic(p::take),
         "The first n cells, or the last for a negative n, padded if there are too few." "-2 t_ake 5 6 7";
-    Drop "d_rop" "Int -> a -> a" Pure Special,
+    Drop "d_rop" "Int -> a -> a" Pure Dyadic(p::drop),
         "Leaves out the first n cells, or the last for a negative n." "1 d_rop 5 6 7";
-    Select "s_elect" "Int -> a -> a" Pure Special,
+    Select "s_elect" "Int -> a -> a" Pure Dyadic(p::select),
         "The cells at some positions." "3 1 2 s_elect \"ate\"";
-    Amend "a_mend" "a -> (Int, a) -> a" Pure Special,
+    Amend "a_mend" "a -> (Int, a) -> a" Pure Dyadic(p::amend),
         "An array with the cells at some positions replaced." "1 1 1 1 a_mend (2 4, 0)";
-    Replicate "r_eplicate" "Truthy a => a -> b -> b" Pure Special,
+    Replicate "r_eplicate" "Truthy a => a -> b -> b" Pure Dyadic(p::replicate),
         "Repeats each cell by its count, so a mask filters." "1 0 2 r_eplicate 5 6 7";
-    Cat "c_at" "a -> a -> a" Pure Special,
+    Cat "c_at" "a -> a -> a" Pure Dyadic(p::cat),
         "Joins two arrays along the first axis." "1 2 c_at 3";
-    RequireShape "r_equireShape" "Int -> a -> a" Pure Special,
+    RequireShape "r_equireShape" "Int -> a -> a" Pure Dyadic(p::require_shape),
         "Gives an array back, or fails if it has another shape." "3 r_equireShape 5 6 7";
-    Reverse "r_ev" "a -> a" Pure Special,
+    Reverse "r_ev" "a -> a" Pure Monadic(p::reverse),
         "Reverses the order of the cells." "r_ev \"stressed\"";
-    Rotate "o_-" "Int -> a -> a" Pure Special,
+    Rotate "o_-" "Int -> a -> a" Pure Dyadic(p::rotate),
         "Moves n cells from the front to the back." "1 o_- 5 6 7";
-    Transpose "o_\\" "a -> a" Pure Special,
+    Transpose "o_\\" "a -> a" Pure Monadic(p::transpose),
         "Reverses the order of the axes." "o_\\ 2 3 r_eshape r_ange 6";
-    Permute "t_ranspose" "Int -> a -> a" Pure Special,
+    Permute "t_ranspose" "Int -> a -> a" Pure Dyadic(p::permute),
         "Sends each axis to a new place." "s_hape 3 1 2 t_ranspose 2 3 4 r_eshape 0";
 
     // Boxes
     Enclose "e_nclose" "Any a => a -> Box a" Pure Monadic(crate::Value::boxed),
         "Puts a value in a box." "e_nclose 1 2 3";
-    Disclose "d_isclose" "Any a => Box a -> a" Pure Special,
+    Disclose "d_isclose" "Any a => Box a -> a" Pure Monadic(p::disclose),
         "Takes the value out of one box." "d_isclose 2 s_elect \"one\" \"two\"";
-    Mix "m_ix" "Any a => Box a -> a" Pure Special,
+    Mix "m_ix" "Any a => Box a -> a" Pure Monadic(p::mix),
         "Pads the contents of boxes to one shape and makes them one array." "m_ix 'r_ange m_ap 1 3";
-    Partition "p_artition" "Truthy a => a -> b -> Box b" Pure Special,
+    Partition "p_artition" "Truthy a => a -> b -> Box b" Pure Dyadic(p::partition),
         "Boxes runs of cells: a rising key starts a run, and 0 leaves a cell out." "1 1 0 1 p_artition \"to a\"";
     Display "d_isplay" "a -> Char" Pure Monadic(text::display),
         "An array in its frame, as a matrix of characters." "d_isplay 1 2 3";
 
     // Search and order
-    Match "m_atch" "(Match a, Truthy b) => a -> a -> b" Pure Special,
+    Match "m_atch" "(Match a, Truthy b) => a -> a -> b" Pure Dyadic(p::matches),
         "Whether two values have the same shape and items." "1 2 3 m_atch r_ange 3";
-    IndexOf "i_ndexOf" "Eq a => a -> a -> Int" Pure Special,
+    IndexOf "i_ndexOf" "Eq a => a -> a -> Int" Pure Dyadic(p::index_of),
         "Where cells first occur on the left; one past the end if they do not." "\"abc\" i_ndexOf \"cz\"";
-    Member "m_ember?" "(Eq a, Truthy b) => a -> a -> b" Pure Special,
+    Member "m_ember?" "(Eq a, Truthy b) => a -> a -> b" Pure Dyadic(p::member),
         "Whether each item on the left occurs on the right." "\"array\" m_ember? \"aeiou\"";
-    Unique "u_nique" "Eq a => a -> a" Pure Special,
+    Unique "u_nique" "Eq a => a -> a" Pure Monadic(p::unique),
         "The first occurrence of each cell." "u_nique \"banana\"";
-    Sort "s_ort" "Ord a => a -> a" Pure Special,
+    Sort "s_ort" "Ord a => a -> a" Pure Monadic(p::sort),
         "The cells in ascending order." "s_ort 3 1 2";
-    Grade "g_rade" "Ord a => a -> Int" Pure Special,
+    Grade "g_rade" "Ord a => a -> Int" Pure Monadic(p::grade),
         "The positions of the cells in ascending order." "g_rade 30 10 20";
-    Where "w_here" "Truthy a => a -> Int" Pure Special,
+    Where "w_here" "Truthy a => a -> Int" Pure Monadic(p::positions_of_ones),
         "The positions of the ones in a mask." "w_here 0 1 1 0 1";
-    Encode "e_ncode" "Int -> Int -> Int" Pure Special,
+    Encode "e_ncode" "Int -> Int -> Int" Pure Dyadic(p::encode),
         "The digits of numbers in some radixes." "24 60 60 e_ncode 4000";
-    Decode "d_ecode" "Num a => a -> a -> a" Pure Special,
+    Decode "d_ecode" "Num a => a -> a -> a" Pure Dyadic(p::decode),
         "The numbers that digits spell in some radixes." "2 d_ecode 1 0 1 1";
 
     // Functions of functions
-    Reduce "r_/" "(a -> a -> a) -> a -> a" Pure Special,
+    Reduce "r_/" "(a -> a -> a) -> a -> a" Pure Higher(higher::reduce),
         "Folds the cells, starting from the last." "'+ r_/ 1 2 3 4";
-    Scan "s_\\" "(a -> a -> a) -> a -> a" Pure Special,
+    Scan "s_\\" "(a -> a -> a) -> a -> a" Pure Higher(higher::scan),
         "Folds each prefix." "'+ s_\\ 1 2 3 4";
-    NWise "n_wise" "Any a => (a -> a -> a) -> Int -> a -> a" Pure Special,
+    NWise "n_wise" "Any a => (a -> a -> a) -> Int -> a -> a" Pure Higher(higher::n_wise),
         "Folds each window of n cells, reversed for a negative n." "2 '+ n_wise 1 2 3 4";
-    Each "e_ach" "(a -> b) -> a -> b" Pure Special,
+    Each "e_ach" "(a -> b) -> a -> b" Pure Higher(higher::each),
         "Calls a function on each item, or each pair of items." "'{ '* r_/ r_ange _r } e_ach 3 4 5";
-    Map "m_ap" "Any b => (a -> b) -> a -> Box b" Pure Special,
+    Map "m_ap" "Any b => (a -> b) -> a -> Box b" Pure Higher(higher::map),
         "Calls a function on each item and boxes the results." "'r_ange m_ap 2 3";
-    Table "t_able" "(a -> b -> c) -> a -> b -> c" Pure Special,
+    Table "t_able" "(a -> b -> c) -> a -> b -> c" Pure Higher(higher::table),
         "Calls a function on every item on the left with every item on the right." "1 2 '* t_able 1 2 3";
-    Inner "i_nner" "(a -> b -> c) -> (c -> c -> c) -> a -> b -> c" Pure Special,
+    Inner "i_nner" "(a -> b -> c) -> (c -> c -> c) -> a -> b -> c" Pure Higher(higher::inner),
         "Pairs rows with columns by one function and folds by another." "1 2 3 '+ '* i_nner 4 5 6";
-    Rank "r_ank" "(Any a, Any b) => (a -> b) -> Int -> a -> b" Pure Special,
+    Rank "r_ank" "(Any a, Any b) => (a -> b) -> Int -> a -> b" Pure Higher(higher::rank),
         "Calls a function on each subarray of rank k." "1 'r_ev r_ank 2 3 r_eshape r_ange 6";
-    Power "p_ower" "Any a => (a -> a) -> Int -> a -> a" Pure Special,
+    Power "p_ower" "Any a => (a -> a) -> Int -> a -> a" Pure Higher(higher::power),
         "Applies a function n times." "10 '{ 2 * _r } p_ower 1";
-    Compose "c_ompose" "(Any a, Any b, Any c) => (a -> b) -> (b -> c) -> a -> c" Pure Special,
+    Compose "c_ompose" "(Any a, Any b, Any c) => (a -> b) -> (b -> c) -> a -> c" Pure Higher(higher::compose),
         "Applies the nearer function and then the other." "'r_ev 'r_ange c_ompose 4";
-    Swap "s_wap" "(Any a, Any b, Any c) => (a -> b -> c) -> b -> a -> c" Pure Special,
+    Swap "s_wap" "(Any a, Any b, Any c) => (a -> b -> c) -> b -> a -> c" Pure Higher(higher::swap),
         "Calls a function with its arguments exchanged." "1 '- s_wap 10";
 
     // Errors

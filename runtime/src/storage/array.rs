@@ -128,10 +128,16 @@ impl Array {
         }
     }
 
+    /// A blank vector for a primitive's own use, to which the limit on items does not apply.
+    #[inline]
+    pub(crate) fn scratch(storage: Storage, len: usize) -> Result<Array> {
+        Array::blank_with_room(storage, &[len], len, [0, 0])
+    }
+
     /// The parts of a box or tuple, to which the limit on items does not apply.
     #[inline]
     pub(crate) fn of_parts(parts: impl ExactSizeIterator<Item = Value>) -> Result<Array> {
-        let mut array = Array::blank_with_room(Storage::Values, &[parts.len()], parts.len(), [0, 0])?;
+        let mut array = Array::scratch(Storage::Values, parts.len())?;
         // Forgetting the `Unit` that was there saves a test of its tag.
         array
             .items_mut()

@@ -1,16 +1,26 @@
 //! Building arrays from items, and moving items between storages.
 
 use super::{Array, Int, Item, Storage};
+use crate::simd::widest;
 use crate::{Result, Value, by_int, by_storage, by_width};
 
 /// The least and greatest of some Ints, or `(MAX, MIN)` if there are none.
 pub fn min_max<T: Int>(items: &[T]) -> (i64, i64) {
-    let (min, max) = items.iter().fold((T::MAX, T::MIN), |(min, max), &item| (min.min(item), max.max(item)));
-    (min.wide(), max.wide())
+    widest! {
+        let (mut min, mut max) = (T::MAX, T::MIN);
+        for &item in items {
+            (min, max) = (min.min(item), max.max(item));
+        }
+        (min.wide(), max.wide())
+    }
 }
 
 fn resize<S: Int, T: Int>(source: &[S], target: &mut [T]) {
-    target.iter_mut().zip(source).for_each(|(slot, item)| *slot = T::truncate(item.wide()));
+    widest! {
+        for (slot, item) in target.iter_mut().zip(source) {
+            *slot = T::truncate(item.wide());
+        }
+    }
 }
 
 impl Array {
@@ -41,7 +51,20 @@ impl Array {
 
     /// An array of which every item is this scalar.
     pub fn filled(shape: &[usize], scalar: Value) -> Result<Array> {
-        by_storage!(Storage::of(&scalar), T => Array::build(shape, |out: &mut [T]| out.fill(T::from_value(scalar))))
+        Array::filled_as(Storage::of(&scalar), shape, scalar)
+    }
+
+    #[inline]
+    pub(crate) fn filled_as(storage: Storage, shape: &[usize], scalar: Value) -> Result<Array> {
+        let mut array = Array::blank(storage, shape)?;
+        array.fill(scalar);
+        Ok(array)
+    }
+
+    /// Sets every item of a unique array to a scalar that it can hold.
+    #[inline]
+    pub(crate) fn fill(&mut self, scalar: Value) {
+        by_storage!(self.storage(), T => self.items_mut::<T>().fill(T::from_value(scalar)))
     }
 
     /// An array with no items, of this one's kind.
@@ -64,6 +87,25 @@ impl Array {
         }
         by_width!(self.storage(), T => {
             self.items_mut::<T>()[at..at + count].clone_from_slice(&source.items()[start..start + count]);
+        })
+    }
+
+    /// Writes the first `len` items of a unique array from those of `source`, from `start` on and round again.
+    pub(crate) fn cycle_from(&mut self, source: &Array, start: usize, len: usize) {
+        let head = len.min(source.len() - start);
+        let mut filled = len.min(source.len());
+        self.copy_from(0, source, start, head);
+        self.copy_from(head, source, 0, filled - head);
+        by_width!(self.storage(), T => {
+            // Copies double in length only while their source stays in the cache.
+            let mut period = filled;
+            while filled < len {
+                let (done, rest) = self.items_mut::<T>()[..len].split_at_mut(filled);
+                let count = period.min(rest.len());
+                rest[..count].clone_from_slice(&done[..count]);
+                filled += count;
+                period = if period * size_of::<T>() < 8192 { filled } else { period };
+            }
         })
     }
 
@@ -93,6 +135,17 @@ impl Array {
     pub fn min_max(&self) -> Option<(i64, i64)> {
         let ordinal = self.storage().is_int() || self.storage() == Storage::Char;
         (ordinal && !self.is_empty()).then(|| by_int!(self.storage(), T => min_max(self.items::<T>())))
+    }
+
+    /// The items of an array that is stored as Ints.
+    #[inline]
+    pub fn ints(&self) -> impl DoubleEndedIterator<Item = i64> + ExactSizeIterator {
+        (0..self.len()).map(|index| by_int!(self.storage(), T => self.items::<T>()[index].wide()))
+    }
+
+    /// Whether the array is stored as Ints that are all 0 or 1.
+    pub fn is_mask(&self) -> bool {
+        self.storage().is_int() && self.min_max().is_none_or(|(min, max)| min >= 0 && max <= 1)
     }
 
     /// The same array in the narrowest storage.

@@ -93,7 +93,14 @@ pub trait Item: Clone + Default + Debug + sealed::Sealed + 'static {
 
     /// The item for a scalar that this storage can hold.
     fn from_value(scalar: Value) -> Self;
+
+    /// Calls `work` with `source` and each chunk of `out` and its start, on threads if the items can cross them.
+    fn fill_chunks(source: &[Self], out: &mut [Self], _chunk_len: usize, work: ChunkWork<'_, Self>) {
+        work(source, 0, out);
+    }
 }
+
+type ChunkWork<'a, T> = &'a (dyn Fn(&[T], usize, &mut [T]) + Sync);
 
 /// An item that is only bits.
 pub trait Plain: Item + Copy + PartialOrd + Send + Sync {}
@@ -125,6 +132,10 @@ macro_rules! plain_item {
             #[inline]
             fn from_value(scalar: Value) -> Self {
                 if let Value::$variant(payload) = scalar { payload as $type } else { Self::default() }
+            }
+
+            fn fill_chunks(source: &[Self], out: &mut [Self], chunk_len: usize, work: ChunkWork<'_, Self>) {
+                crate::parallel::for_chunks(out, chunk_len, &|start, out| work(source, start, out));
             }
         }
     };

@@ -1,6 +1,7 @@
 //! How arrays are laid out in memory, allocated, shared and freed.
 
 mod array;
+mod collect;
 mod convert;
 mod edit;
 mod item;
@@ -8,6 +9,7 @@ pub(crate) mod nested;
 mod pool;
 
 pub use array::{Array, Header, Shape, item_count, layout};
+pub(crate) use collect::Collector;
 pub use convert::min_max;
 pub use item::{Int, Item, Items, Plain, Storage};
 pub use pool::{DEFAULT_MAX_ITEMS, bytes_allocated, live_arrays, max_items, set_max_items};

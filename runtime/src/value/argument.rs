@@ -1,5 +1,6 @@
 //! Reading a value as the kind of argument that a primitive needs.
 
+use crate::simd::widest;
 use crate::{Array, Error, Function, Int, Items, Opaque, Result, Storage, Value, by_int, fail};
 
 impl Value {
@@ -92,7 +93,11 @@ impl Value {
         let mut floats = Array::blank(Storage::F64, array.shape())?;
         let out = floats.items_mut::<f64>().iter_mut();
         if array.storage().is_int() {
-            by_int!(array.storage(), T => out.zip(array.items::<T>()).for_each(|(slot, n)| *slot = n.wide() as f64));
+            by_int!(array.storage(), T => widest! {
+                for (slot, n) in out.zip(array.items::<T>()) {
+                    *slot = n.wide() as f64;
+                }
+            });
         } else {
             out.zip(array.iter()).try_for_each(|(slot, item)| item.as_float().map(|x| *slot = x))?;
         }

@@ -1,6 +1,7 @@
 //! Everything that an expression can evaluate to.
 
 mod argument;
+mod compare;
 mod function;
 mod holders;
 mod opaque;
@@ -10,6 +11,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub(crate) use compare::{float_key, hash_items, same_items};
 pub use function::{Callee, Function, FunctionData};
 pub use holders::{Boxed, Shared, Tuple};
 pub use opaque::{Event, Key, Opaque, Outcome};

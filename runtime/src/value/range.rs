@@ -40,9 +40,14 @@ impl Range {
         }
     }
 
-    pub fn to_array(&self) -> Result<Array> {
+    /// The narrowest storage for the items.
+    pub fn storage(&self) -> Storage {
         let (min, max) = self.min_max();
-        by_int!(Storage::for_ints(min, max), T => Array::build(&[self.len], |out: &mut [T]| {
+        Storage::for_ints(min, max)
+    }
+
+    pub fn to_array(&self) -> Result<Array> {
+        by_int!(self.storage(), T => Array::build(&[self.len], |out: &mut [T]| {
             let (mut next, step) = (T::truncate(self.start), T::truncate(self.step));
             for slot in out {
                 *slot = next;

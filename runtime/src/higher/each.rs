@@ -1,0 +1,104 @@
+//! Calling a function on every item, pair of items or subarray.
+
+use std::mem::take;
+
+use super::{binary_op, scalar_count};
+use crate::primitives::{mix_contents, ravel, replicate, reshape};
+use crate::scalar::{self, Operand, Spread, paired_shape};
+use crate::storage::{Collector, item_count};
+use crate::{Array, Builtin, Callee, Context, Entry, Function, Result, Shape, Storage, Value};
+
+/// The results of `e_ach`: if they are functions, they wait for another array.
+fn results_or_waiting(results: Array, awaits_more: bool) -> Value {
+    let functions = results.iter().next().map_or(awaits_more, |first| matches!(first, Value::Function(_)));
+    if functions { Function::new(Callee::Each { functions: results.into() }).into() } else { results.into() }
+}
+
+pub fn each(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
+    let x = take(&mut args[1]);
+    let function = args[0].as_function()?;
+    if let Some(Entry::Unary(op)) = function.as_builtin().map(Builtin::entry) {
+        return scalar::unary(op, x);
+    }
+    let x = x.into_array()?;
+    if x.is_empty() {
+        return Ok(results_or_waiting(x, function.missing_args(context) > 1));
+    }
+    let mut results = Collector::new(x.shape())?;
+    x.iter().try_for_each(|item| results.push(function.apply(context, item)?))?;
+    Ok(results_or_waiting(results.finish()?, false))
+}
+
+/// `call` on the corresponding items of two arrays.
+fn pairwise(x: Value, y: Value, mut call: impl FnMut(Value, Value) -> Result<Value>) -> Result<Value> {
+    let mut results = Collector::new(paired_shape(&x, &y)?)?;
+    let (x, y) = (Operand::new(x.into_array()?), Operand::new(y.into_array()?));
+    if results.len() == 0 {
+        return Ok(if y.array.is_empty() { y.array } else { x.array }.into());
+    }
+    (0..results.len()).try_for_each(|index| results.push(call(x.item(index), y.item(index))?))?;
+    Ok(results_or_waiting(results.finish()?, false))
+}
+
+/// Gives `e_ach` the array that it was waiting for.
+pub fn each_pair(context: &mut dyn Context, functions: &Value, y: Value) -> Result<Value> {
+    pairwise(functions.clone(), y, |function, item| function.into_function()?.apply_once(context, item))
+}
+
+/// `x 'f e_ach y` in one step, for an `f` that does nothing until it has both arguments.
+pub fn each_two(context: &mut dyn Context, function: &Function, x: Value, y: Value) -> Result<Value> {
+    match binary_op(function) {
+        Some(op) if x.item_count() > 0 => scalar::binary(op, x, y),
+        _ => pairwise(x, y, |x, y| function.apply2(context, x, y)),
+    }
+}
+
+pub fn map(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
+    let x = take(&mut args[1]).into_array()?;
+    let (function, mut boxes) = (args[0].as_function()?, Array::blank(Storage::Values, x.shape())?);
+    for (slot, item) in boxes.items_mut().iter_mut().zip(x.iter()) {
+        *slot = Value::boxed(function.apply(context, item)?)?;
+    }
+    Ok(boxes.into())
+}
+
+pub fn table(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
+    let (x, y) = (take(&mut args[1]).into_array()?, take(&mut args[2]).into_array()?);
+    let (function, shape) = (args[0].as_function()?, x.shape().iter().chain(y.shape()).copied().collect::<Shape>());
+    let len = item_count(&shape)?;
+    let table = if len == 0 {
+        y.empty_like(&shape)?
+    } else if let Some(op) = binary_op(function) {
+        let x = Operand { spread: Spread::Repeated(y.len()), array: x };
+        scalar::pair(op, &shape, x, Operand::new(y))?
+    } else if function.as_builtin() == Some(Builtin::Left) {
+        replicate(Value::Int(y.len() as i64), ravel(x.into())?)?.into_array()?.reshaped(&shape)?
+    } else if function.as_builtin() == Some(Builtin::Right) {
+        reshape(Value::Int(len as i64), y.into())?.into_array()?.reshaped(&shape)?
+    } else {
+        let mut results = Collector::new(&shape)?;
+        for left in x.iter() {
+            y.iter().try_for_each(|right| results.push(function.apply2(context, left.clone(), right)?))?;
+        }
+        results.finish()?
+    };
+    Ok(table.into())
+}
+
+pub fn rank(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
+    let (x, k) = (take(&mut args[2]), scalar_count(&args[1])?);
+    let (function, magnitude) = (args[0].as_function()?, x.rank().min(k.unsigned_abs() as usize));
+    let frame_rank = if k < 0 { magnitude } else { x.rank() - magnitude };
+    if frame_rank == 0 {
+        return function.apply(context, x);
+    }
+    let x = x.into_array()?;
+    let (frame, shape) = x.shape().split_at(frame_rank);
+    let mut results = Array::blank(Storage::Values, frame)?;
+    let inner = x.len() / results.len().max(1);
+    for (index, slot) in results.items_mut().iter_mut().enumerate() {
+        *slot = function
+            .apply(context, if shape.is_empty() { x.item(index) } else { x.view(index * inner, shape)?.into() })?;
+    }
+    mix_contents(frame, &|index| &results.items()[index]).map(Value::Array)
+}

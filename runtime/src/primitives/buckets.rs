@@ -1,0 +1,75 @@
+//! Deals a long array into buckets that each fit the cache, on all threads, keeping the order within each.
+
+use std::ops::Range;
+use std::slice::{Iter, IterMut};
+
+use crate::{Plain, parallel};
+
+/// How many keys of each share of an array fall in each bucket.
+pub struct Buckets<'a, K, F> {
+    keys: &'a [K],
+    bucket_of: F,
+    share: usize,
+    counts: Vec<Vec<usize>>,
+}
+
+impl<'a, K: Plain, F: Fn(K) -> usize + Sync> Buckets<'a, K, F> {
+    pub fn count(keys: &'a [K], buckets: usize, bucket_of: F) -> Self {
+        let share = keys.len().div_ceil(parallel::threads()).max(1);
+        let mut counts = vec![vec![0; buckets]; keys.len().div_ceil(share).max(1)];
+        parallel::for_each(&mut counts, &|index, counts| {
+            let counts = &mut counts[..];
+            keys[index * share..].iter().take(share).for_each(|&key| counts[bucket_of(key)] += 1);
+        });
+        Buckets { keys, bucket_of, share, counts }
+    }
+
+    /// Where each bucket lies in a dealt array.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let sizes =
+            (0..self.counts[0].len()).map(|bucket| self.counts.iter().map(|counts| counts[bucket]).sum::<usize>());
+        sizes.scan(0, |start, size| Some(std::mem::replace(start, *start + size)..*start))
+    }
+
+    /// Cuts a dealt array into its buckets.
+    pub fn split<'b, T>(&self, mut dealt: &'b mut [T]) -> Vec<&'b mut [T]> {
+        self.ranges().filter_map(|range| dealt.split_off_mut(..range.len())).collect()
+    }
+
+    /// For each share, a cursor over its part of each bucket. `next_part` gives the parts in their order.
+    fn cursors<C>(&self, mut next_part: impl FnMut(usize) -> Option<C>) -> Vec<Vec<C>> {
+        let mut cursors: Vec<Vec<C>> = self.counts.iter().map(|counts| Vec::with_capacity(counts.len())).collect();
+        for bucket in 0..self.counts[0].len() {
+            for (cursors, counts) in cursors.iter_mut().zip(&self.counts) {
+                cursors.extend(next_part(counts[bucket]));
+            }
+        }
+        cursors
+    }
+
+    /// Writes into `dealt`, bucket by bucket, what `item` makes of each key and its index.
+    pub fn deal<T: Send>(&self, mut dealt: &mut [T], item: impl Fn(usize, K) -> T + Sync) {
+        let mut cursors: Vec<Vec<IterMut<T>>> = self.cursors(|len| dealt.split_off_mut(..len).map(<[T]>::iter_mut));
+        parallel::for_each(&mut cursors, &|share, cursors| {
+            let (start, cursors) = (share * self.share, &mut cursors[..]);
+            for (offset, &key) in self.keys[start..].iter().take(self.share).enumerate() {
+                if let Some(slot) = cursors[(self.bucket_of)(key)].next() {
+                    *slot = item(start + offset, key);
+                }
+            }
+        });
+    }
+
+    /// Puts what `item` makes of each dealt item back in the place of its key.
+    pub fn restore<T: Copy + Sync, R: Send>(&self, mut dealt: &[T], out: &mut [R], item: impl Fn(T) -> R + Sync) {
+        let cursors: Vec<Vec<Iter<T>>> = self.cursors(|len| dealt.split_off(..len).map(<[T]>::iter));
+        parallel::for_chunks(out, self.share, &|start, out| {
+            let mut cursors = cursors[start / self.share].clone();
+            for (slot, &key) in out.iter_mut().zip(&self.keys[start..]) {
+                if let Some(&dealt) = cursors[(self.bucket_of)(key)].next() {
+                    *slot = item(dealt);
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,71 @@
+//! Code that uses the widest vectors the CPU has, chosen while the program runs.
+
+mod compress;
+mod product;
+
+pub use compress::compress;
+pub use product::{Matrix, multiply};
+
+/// The instruction sets that have versions of their own. NEON is part of aarch64's baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Baseline,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+#[inline]
+fn level() -> Level {
+    static LEVEL: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("bmi2") && has!("popcnt") {
+                let wide = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+                return if wide { Level::Avx512 } else { Level::Avx2 };
+            }
+        }
+        Level::Baseline
+    });
+    *LEVEL
+}
+
+/// Runs a closure, which must be `#[inline(always)]`, compiled for a level that the CPU has.
+#[inline(always)]
+fn run_at<R>(level: Level, body: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,bmi2,popcnt")]
+    fn avx2<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi2,popcnt")]
+    fn avx512<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+    match level {
+        Level::Baseline => body(),
+        // SAFETY: no level above the one that `level` detected is ever passed.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2 => unsafe { avx2(body) },
+        // SAFETY: the same.
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512 => unsafe { avx512(body) },
+    }
+}
+
+#[inline(always)]
+pub fn run_widest<R>(body: impl FnOnce() -> R) -> R {
+    run_at(level(), body)
+}
+
+/// Compiles an expression once for each level, and evaluates the best version. Only code that is inlined
+/// into it gains, so write its loops with `for`.
+macro_rules! widest {
+    ($($body:tt)*) => {
+        $crate::simd::run_widest(#[inline(always)] || { $($body)* })
+    };
+}
+pub(crate) use widest;
