@@ -9,6 +9,9 @@ use crate::scope::term::{Action, BindingId, Step, TermKind};
 use crate::syntax::{self, Diagnostic, Module, ModuleId, ModuleKind, Name, SourceMap, Token};
 use crate::types::{Type, Types};
 
+/// Any more would only bury the first.
+const MAX_WARNINGS: usize = 100;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub typed: bool,
@@ -188,6 +191,7 @@ impl Compiler {
             analysis.spans = statements.iter().map(|statement| statement.span).collect();
             analysis.steps.extend(self.scopes.resolve(module, &statements, interactive, &mut analysis.warnings)?);
         }
+        analysis.warnings.truncate(MAX_WARNINGS);
         if let Some(types) = &mut self.types {
             types.check(&self.scopes, &analysis.steps)?;
         }

@@ -7,13 +7,13 @@ use xtl_runtime::{Builtin, Span};
 use super::lookup::is_plain;
 use super::term::{Action, Binding, BindingId, BindingKind, Target, TermKind};
 use super::{Entry, Resolved, Resolver};
-use crate::syntax::tree::{Expr, ExprKind, Pattern, StatementKind};
+use crate::syntax::tree::{Expr, ExprKind, Pattern, Statement, StatementKind};
 use crate::syntax::{Diagnostic, ModuleKind, Name};
 
 impl Resolver<'_> {
     /// Declares the names that are visible throughout the file.
-    pub(super) fn hoist(&mut self) -> Resolved<()> {
-        for statement in self.statements {
+    pub(super) fn hoist(&mut self, statements: &[Statement]) -> Resolved<()> {
+        for statement in statements {
             let StatementKind::Binding { target, .. } = &statement.kind else { continue };
             for (name, span) in target.places() {
                 self.check_top_level_name(name, *span, statement.span)?;

@@ -57,16 +57,20 @@ impl Scopes {
         let namespace = (module.kind != ModuleKind::Program).then_some(module.id);
         let (locals, lambdas, awaited) = Default::default();
         let mut resolver = Resolver { scopes: self, module, statements, namespace, warnings, locals, lambdas, awaited };
-        resolver.hoist()?;
+        let erased = |statement| erased_by(statement).filter(|_| interactive);
         let mut steps = Vec::with_capacity(statements.len());
-        for statement in statements {
-            match &statement.kind {
-                StatementKind::Expr(_) if namespace.is_some() => {
+        // A name can be defined again after it is erased, so hoisting stops at each erasure.
+        for run in statements.split_inclusive(|statement| interactive && erased_by(statement).is_some()) {
+            resolver.hoist(run)?;
+            for statement in run {
+                if namespace.is_some() && matches!(statement.kind, StatementKind::Expr(_)) {
                     let error = Diagnostic::error("expression-in-library", "a library holds only bindings and imports");
                     return Err(error.at(statement.span).help("bind the value to a name, or move it to a program"));
                 }
-                StatementKind::Expr(expr) if interactive && resolver.erase(expr)? => {}
-                _ => steps.push(resolver.step(statement)?),
+                match erased(statement) {
+                    Some(argument) => resolver.erase(argument, statement.span)?,
+                    None => steps.push(resolver.step(statement)?),
+                }
             }
         }
         Ok(steps)
@@ -138,24 +142,28 @@ struct Resolver<'a> {
 
 const ERASE: &str = "[]E_X";
 
+/// The argument, if the statement is a call of `[]E_X`.
+fn erased_by(statement: &Statement) -> Option<&Expr> {
+    let StatementKind::Expr(Expr { kind: ExprKind::Apply { function, left: None, right }, .. }) = &statement.kind
+    else {
+        return None;
+    };
+    matches!(&function.kind, ExprKind::Name(name) if name.as_str() == ERASE).then_some(right)
+}
+
 impl Resolver<'_> {
-    /// If the expression is a call of `[]E_X`, carries it out.
-    fn erase(&mut self, expr: &Expr) -> Resolved<bool> {
-        let ExprKind::Apply { function, left: None, right } = &expr.kind else { return Ok(false) };
-        if !matches!(&function.kind, ExprKind::Name(name) if name.as_str() == ERASE) {
-            return Ok(false);
-        }
-        let name = match &right.kind {
+    fn erase(&mut self, argument: &Expr, statement: Span) -> Resolved<()> {
+        let name = match &argument.kind {
             ExprKind::Strings(strings) if strings.len() == 1 => Name::new(&strings[0]),
             _ => {
                 let error = Diagnostic::error("erase-not-literal", "`[]E_X` takes one name, as a string literal");
-                return Err(error.at(right.span));
+                return Err(error.at(argument.span));
             }
         };
         if self.scopes.find(self.namespace, &name).is_none() {
-            return Err(self.undefined(&name, right.span));
+            return Err(self.undefined(&name, argument.span));
         }
-        self.scopes.set(self.namespace, &name, Entry::Erased(expr.span));
-        Ok(true)
+        self.scopes.set(self.namespace, &name, Entry::Erased(statement));
+        Ok(())
     }
 }

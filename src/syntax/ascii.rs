@@ -30,7 +30,7 @@ impl Transcript {
     /// Transcribes the start of `rest`, and gives the number of bytes used.
     fn step(&mut self, rest: &str, at: usize, open_code_strings: bool) -> usize {
         if let Some(opening) = StringOpening::at(rest).filter(|_| rest.starts_with('"') || self.word().is_empty()) {
-            let Some(inside) = opening.inside(rest) else { return self.copy(&rest[..opening.length], at) };
+            let Some(inside) = opening.inside(rest) else { return self.copy(opening.unclosed(rest), at) };
             let end = inside.end + opening.closing_length();
             if opening.form != StringForm::Code || !open_code_strings {
                 return self.copy(&rest[..end], at);

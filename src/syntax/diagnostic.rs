@@ -6,7 +6,7 @@ use std::ops::{Deref, Range};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use xtl_runtime::Span;
 
-use super::{SourceId, SourceMap};
+use super::{Position, SourceId, SourceMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -118,25 +118,45 @@ impl Diagnostic {
             file == other && first.start < second.end && second.start < first.end
         };
         let apart = self.labels.iter().any(|(span, _)| self.span.is_some_and(|it| overlaps((place(it), place(*span)))));
-        let primary = self.span.map(|span| (span, AnnotationKind::Primary, None));
-        let labels = self.labels.iter().map(|(span, remark)| (*span, AnnotationKind::Context, Some(remark)));
-        let mut groups: Vec<((SourceId, bool), Span, Vec<_>)> = Vec::new();
-        for (span, kind, remark) in primary.into_iter().chain(labels) {
+        let primary = self.span.map(|span| (span, None));
+        let mut groups: Vec<((SourceId, bool), Vec<Mark>)> = Vec::new();
+        for (span, remark) in primary.into_iter().chain(self.labels.iter().map(|(span, it)| (*span, Some(&**it)))) {
             let (file, range) = place(span);
-            let (key, annotation) = ((file, apart && remark.is_some()), kind.span(range).label(remark));
-            match groups.iter_mut().find(|(known, ..)| *known == key) {
-                Some((.., annotations)) => annotations.push(annotation),
-                None => groups.push((key, span, vec![annotation])),
+            let (key, mark) = ((file, apart && remark.is_some()), Mark { at: sources.position(span), range, remark });
+            match groups.iter_mut().find(|(known, _)| *known == key) {
+                Some((_, marks)) => marks.push(mark),
+                None => groups.push((key, vec![mark])),
             }
         }
-        let snippet = |((file, _), span, annotations)| {
-            Snippet::source(&**sources.text(file)).path(sources.position(span).file).annotations(annotations)
-        };
-        groups.into_iter().map(snippet).collect()
+        groups.into_iter().filter_map(|((file, _), marks)| snippet(sources.text(file), &marks)).collect()
     }
 }
 
 type Place = (SourceId, Range<usize>);
+
+/// Carets, or an underline with a remark.
+struct Mark<'a> {
+    at: Position<'a>,
+    range: Range<usize>,
+    remark: Option<&'a str>,
+}
+
+/// Holds only the lines from the first mark to the last, so that a report does not cost as much as its file.
+fn snippet<'a>(text: &'a str, marks: &[Mark<'a>]) -> Option<Snippet<'a, Annotation<'a>>> {
+    let first = marks.iter().min_by_key(|mark| mark.range.start)?;
+    let start = text[..first.range.start].rfind('\n').map_or(0, |newline| newline + 1);
+    let end = first_line(text, marks.iter().map(|mark| mark.range.end).max()?..text.len()).end;
+    let annotation = |Mark { range, remark, .. }: &Mark<'a>| {
+        let kind = if remark.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
+        kind.span(range.start - start..range.end - start).label(*remark)
+    };
+    Some(
+        Snippet::source(&text[start..end])
+            .line_start(first.at.line)
+            .path(first.at.file)
+            .annotations(marks.iter().map(annotation)),
+    )
+}
 
 fn first_line(text: &str, range: Range<usize>) -> Range<usize> {
     range.start..text[range.clone()].find('\n').map_or(range.end, |length| range.start + length)

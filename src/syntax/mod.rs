@@ -13,7 +13,7 @@ pub mod tree;
 
 pub use ascii::to_ascii;
 pub use diagnostic::{Diagnostic, Severity};
-pub use lexer::{lex, scan};
+pub use lexer::{MAX_TOKENS, lex, scan};
 pub use module::{Alias, Module, ModuleId, ModuleKind};
 pub use parser::{MAX_CHAIN, MAX_NESTING, parse, parse_body};
 pub use source::{Copied, MAX_SOURCE_BYTES, Position, SourceId, SourceMap};

@@ -15,9 +15,9 @@ use crate::syntax::tree::Pattern;
 
 pub(super) type Checked<T> = Result<T, Diagnostic>;
 
-/// All types together may have this many nodes, and `NODES_PER_TERM` more for each term of the program.
-const BASE_NODES: usize = 1 << 21;
-const NODES_PER_TERM: usize = 32;
+/// Inference may visit this many parts of types, and `WORK_PER_TERM` more for each term of the program.
+const BASE_WORK: usize = 1 << 23;
+const WORK_PER_TERM: usize = 32;
 
 pub(super) struct Checker<'a> {
     pub types: &'a mut Types,
@@ -34,7 +34,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn fresh(&mut self, classes: Classes) -> TypeId {
-        self.types.table.fresh(Variable { level: self.level, classes, never: false })
+        self.types.table.fresh(Variable::new(self.level, classes))
     }
 
     fn build(&mut self, head: Head, parts: &[TypeId]) -> TypeId {
@@ -71,6 +71,9 @@ impl<'a> Checker<'a> {
                 self.application(function, left.as_deref(), right, term.span)?
             }
         };
+        if self.types.table.work() > BASE_WORK + WORK_PER_TERM * self.scopes.term_count() {
+            return Err(too_large().at(term.span));
+        }
         self.types.terms[term.id.0 as usize] = ty;
         Ok(ty)
     }
@@ -94,10 +97,8 @@ impl<'a> Checker<'a> {
             return Ok(body);
         }
         let (table, level) = (&mut self.types.table, self.level);
-        if table.size() as usize > BASE_NODES + NODES_PER_TERM * self.scopes.term_count() {
-            return Err(TooLarge);
-        }
-        let copy = |&id: &TypeId| table.variable(id).map_or(id, |old| table.fresh(Variable { level, ..old }));
+        let copy =
+            |&id: &TypeId| table.variable(id).map_or(id, |old| table.fresh(Variable { level, height: 0, ..old }));
         let actual: Box<[TypeId]> = quantified.iter().map(copy).collect();
         let ty = table.substitute(body, &quantified, &actual, &mut Steps::new())?;
         self.types.instances.insert(term.id, actual);
@@ -117,7 +118,7 @@ impl<'a> Checker<'a> {
     pub fn monomorphic_type(&mut self, binding: BindingId) -> TypeId {
         let level = if self.scopes[binding].kind == BindingKind::Hoisted { GROUP } else { self.level };
         let Types { schemes, table, .. } = &mut *self.types;
-        let open = || Scheme::monomorphic(table.fresh(Variable { level, classes: Classes::ANY, never: false }));
+        let open = || Scheme::monomorphic(table.fresh(Variable::new(level, Classes::ANY)));
         schemes[binding.0 as usize].get_or_insert_with(open).body
     }
 

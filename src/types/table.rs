@@ -1,5 +1,6 @@
 //! The graph of types that inference works on: a union-find forest of shared nodes.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::{Classes, Type};
@@ -35,6 +36,14 @@ pub(super) struct Variable {
     pub classes: Classes,
     /// It prints as `Never`.
     pub never: bool,
+    /// Of the tree of links that end here. The lower tree joins the higher, so paths stay short.
+    pub height: u8,
+}
+
+impl Variable {
+    pub fn new(level: Level, classes: Classes) -> Self {
+        Self { level, classes, never: false, height: 0 }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -58,11 +67,6 @@ impl Steps {
     pub fn new() -> Self {
         Self(MAX_TYPE_SIZE)
     }
-
-    pub fn take(&mut self) -> Result<(), TooLarge> {
-        self.0 = self.0.checked_sub(1).ok_or(TooLarge)?;
-        Ok(())
-    }
 }
 
 #[derive(Default)]
@@ -72,9 +76,21 @@ pub(super) struct Table {
     /// The number of nodes at the last commit, and what has been overwritten among them since.
     committed: usize,
     overwritten: Vec<(TypeId, Node)>,
+    /// The steps that all traversals have taken since the last commit.
+    work: Cell<usize>,
 }
 
 impl Table {
+    pub fn step(&self, steps: &mut Steps) -> Result<(), TooLarge> {
+        self.work.update(|work| work + 1);
+        steps.0 = steps.0.checked_sub(1).ok_or(TooLarge)?;
+        Ok(())
+    }
+
+    pub fn work(&self) -> usize {
+        self.work.get()
+    }
+
     /// Nodes are numbered in the order in which they are made; this is the next number.
     pub fn size(&self) -> u32 {
         self.nodes.len() as u32
@@ -105,6 +121,7 @@ impl Table {
     pub fn commit(&mut self) {
         self.committed = self.nodes.len();
         self.overwritten.clear();
+        self.work.set(0);
     }
 
     pub fn roll_back(&mut self) {
@@ -115,14 +132,10 @@ impl Table {
 
     /// The node that stands for the type, which is never a link.
     pub fn find(&self, mut ty: TypeId) -> TypeId {
-        while let Some(next) = self.link(ty) {
+        while let Node::Link(next) = self.nodes[ty.0 as usize] {
             ty = next;
         }
         ty
-    }
-
-    pub fn link(&self, ty: TypeId) -> Option<TypeId> {
-        if let Node::Link(next) = self.nodes[ty.0 as usize] { Some(next) } else { None }
     }
 
     pub fn variable(&self, ty: TypeId) -> Option<Variable> {
@@ -161,7 +174,7 @@ impl Table {
     }
 
     pub fn walk_within(&self, ty: TypeId, steps: &mut Steps, visit: &mut impl FnMut(TypeId)) -> Result<(), TooLarge> {
-        steps.take()?;
+        self.step(steps)?;
         visit(self.find(ty));
         self.parts(ty).iter().try_for_each(|&part| self.walk_within(part, steps, visit))
     }
@@ -183,7 +196,7 @@ impl Table {
         to: &[TypeId],
         steps: &mut Steps,
     ) -> Result<TypeId, TooLarge> {
-        steps.take()?;
+        self.step(steps)?;
         let ty = self.find(ty);
         let Some(head) = self.head(ty) else { return Ok(from.binary_search(&ty).map_or(ty, |index| to[index])) };
         let mut parts = self.parts(ty).to_vec();
@@ -200,10 +213,10 @@ impl Table {
             return self.build(head, &parts);
         }
         let Type::Variable(index, classes) = *ty else {
-            return self.fresh(Variable { level, classes: Classes::ANY, never: true });
+            return self.fresh(Variable { never: true, ..Variable::new(level, Classes::ANY) });
         };
         made.iter().find(|(known, _)| *known == index).map(|(_, id)| *id).unwrap_or_else(|| {
-            let id = self.fresh(Variable { level, classes, never: false });
+            let id = self.fresh(Variable::new(level, classes));
             made.push((index, id));
             id
         })

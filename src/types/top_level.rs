@@ -192,7 +192,7 @@ impl Checker<'_> {
     fn apply_defaults(&mut self, nodes: Range<u32>) {
         let table = &mut self.types.table;
         for id in nodes {
-            let root = table.compress(TypeId(id));
+            let root = table.find(TypeId(id));
             let open = table.variable(root).filter(|variable| variable.level != QUANTIFIED);
             if let Some(head) = open.and_then(|variable| variable.classes.default_type()) {
                 let default = table.build(head, &[]);

@@ -29,15 +29,16 @@ impl Table {
     }
 
     fn unify_within(&mut self, expected: TypeId, found: TypeId, steps: &mut Steps) -> Result<(), Conflict> {
-        let (expected, found) = (self.compress(expected), self.compress(found));
+        let (expected, found) = (self.find(expected), self.find(found));
         let mismatch = Conflict::Mismatch { expected, found };
         match (self.variable(expected), self.variable(found)) {
             _ if expected == found => Ok(()),
             (Some(first), Some(second)) => {
                 let (level, never) = (first.level.min(second.level), first.never && second.never);
-                // The older node stays the root, so that links from a long-lived variable do not pile up.
-                let (root, other) = (expected.min(found), expected.max(found));
-                self.set(root, Node::Variable(Variable { level, classes: first.classes.with(second.classes), never }));
+                let (root, other) = if first.height < second.height { (found, expected) } else { (expected, found) };
+                let height = first.height.max(second.height) + u8::from(first.height == second.height);
+                let classes = first.classes.with(second.classes);
+                self.set(root, Node::Variable(Variable { level, classes, never, height }));
                 self.set(other, Node::Link(root));
                 Ok(())
             }
@@ -45,22 +46,11 @@ impl Table {
             (None, Some(variable)) => self.bind(found, variable, expected, steps)?.then_some(()).ok_or(mismatch),
             _ if self.head(expected) != self.head(found) => Err(mismatch),
             _ if self.parts(expected).len() != self.parts(found).len() => Err(mismatch),
-            _ => {
-                steps.take()?;
-                (0..self.parts(expected).len())
-                    .try_for_each(|at| self.unify_within(self.parts(expected)[at], self.parts(found)[at], steps))
-            }
+            _ => (0..self.parts(expected).len()).try_for_each(|at| {
+                self.step(steps)?;
+                self.unify_within(self.parts(expected)[at], self.parts(found)[at], steps)
+            }),
         }
-    }
-
-    /// Like `find`, and shortens the path for the next time.
-    pub fn compress(&mut self, mut ty: TypeId) -> TypeId {
-        let root = self.find(ty);
-        while let Some(next) = self.link(ty).filter(|&next| next != root) {
-            self.set(ty, Node::Link(root));
-            ty = next;
-        }
-        root
     }
 
     /// Gives whether the variable's classes admit the type.

@@ -34,6 +34,11 @@ impl StringOpening {
         self.form != StringForm::Raw && self.hashes == 0
     }
 
+    /// How far the literal that starts `text` reaches if it is never closed.
+    pub fn unclosed(self, text: &str) -> &str {
+        text.split_once('\n').filter(|_| self.form == StringForm::Plain).map_or(text, |(line, _)| line)
+    }
+
     /// What lies between the delimiters of the literal that starts `text`, if it is closed.
     pub fn inside(self, text: &str) -> Option<Range<usize>> {
         let bytes = text.as_bytes();
@@ -55,10 +60,9 @@ impl Lexer<'_> {
     pub(super) fn string(&mut self, opening: StringOpening) -> Lexed {
         let start = self.at;
         let Some(inside) = opening.inside(self.rest()) else {
-            let is_plain = opening.form == StringForm::Plain;
-            self.skip_while(|byte| !(is_plain && byte == b'\n'));
+            self.at += opening.unclosed(self.rest()).len();
             let error = self.fail_since(start, "bad-string", "this string is never closed");
-            return Err(match is_plain {
+            return Err(match opening.form == StringForm::Plain {
                 true => error.help("end it with `\"` on the same line; a raw string, `r\"...\"`, may span lines"),
                 false => error,
             });

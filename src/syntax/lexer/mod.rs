@@ -13,10 +13,23 @@ use super::{Diagnostic, Token, TokenKind};
 pub(super) use literals::StringOpening;
 pub(super) use names::is_mark;
 
+/// The most in one file, before and after its macros are expanded. It bounds the memory of every later pass.
+pub const MAX_TOKENS: usize = 2_000_000;
+
 /// The tokens of a text that starts at offset `base`, without its comments.
 pub fn lex(text: &str, base: u32) -> Result<Vec<Token>, Diagnostic> {
     let is_comment = |token: &Result<Token, _>| matches!(token, Ok(Token { kind: TokenKind::Comment, .. }));
-    with_lexer(text, base, |lexer| lexer.filter(|token| !is_comment(token)).collect())
+    let tokens: Vec<_> = with_lexer(text, base, |lexer| {
+        lexer.filter(|token| !is_comment(token)).take(MAX_TOKENS + 1).collect::<Result<_, _>>()
+    })?;
+    check_token_count(&tokens).map(|()| tokens)
+}
+
+pub(super) fn check_token_count(tokens: &[Token]) -> Result<(), Diagnostic> {
+    let Some(excess) = tokens.get(MAX_TOKENS) else { return Ok(()) };
+    Err(Diagnostic::error("too-large", format!("this file has more than {MAX_TOKENS} tokens"))
+        .at(excess.span)
+        .help("read data at run time, with `n_umbers []N_GET path`"))
 }
 
 /// Every token, comments included. Scanning goes on after an error, past the place that it marks.

@@ -7,6 +7,7 @@ mod pattern;
 
 use xtl_runtime::Span;
 
+use super::lexer::check_token_count;
 use super::tree::{Statement, StatementKind};
 use super::{Diagnostic, Token, TokenKind};
 use lambda::Mentions;
@@ -50,6 +51,7 @@ impl<'a> Parser<'a> {
     }
 
     fn all_statements(mut self) -> Parsed<Vec<Statement>> {
+        check_token_count(self.rest)?;
         let statements = self.statements()?;
         self.rest.first().map_or(Ok(statements), |token| Err(self.unexpected(token)))
     }
