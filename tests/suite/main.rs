@@ -4,6 +4,8 @@ mod cases;
 mod command_line;
 mod embedding;
 mod files;
+mod front_end_limits;
+mod incremental;
 mod limits;
 mod programs;
 mod repl;
