@@ -136,3 +136,25 @@ impl Cell {
         document.line(format_args!(r#"<text x="{x}" y="{y}" font-family="monospace" {style} {CENTRED}>{text}</text>"#))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pixels(svg: &str) -> Vec<u8> {
+        let data = svg.split_once("base64,").unwrap().1.split('"').next().unwrap();
+        let png = std::io::Cursor::new(BASE64_STANDARD.decode(data).unwrap());
+        let mut reader = png::Decoder::new(png).read_info().unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        let frame = reader.next_frame(&mut pixels).unwrap();
+        assert_eq!((frame.width, frame.height), (100, 50));
+        pixels
+    }
+
+    #[test]
+    fn a_large_grid_has_a_pixel_for_each_cell() {
+        let draw = |pair: [f64; 2]| pixels(&Grid::of(&[50, 100]).unwrap().shaded(&pair.repeat(2500)).unwrap());
+        assert_eq!(draw([0.0, 1.0]), [0xf8, 0xfa, 0xfc, 0x1f, 0x29, 0x37].repeat(2500));
+        assert_eq!(draw([7.0, 2.0]), [0xfd, 0xe7, 0x25, 0x44, 0x01, 0x54].repeat(2500));
+    }
+}
