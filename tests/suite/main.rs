@@ -7,6 +7,8 @@ mod files;
 mod front_end_limits;
 mod incremental;
 mod limits;
+mod manual;
 mod programs;
 mod repl;
+mod shrinking;
 mod support;
