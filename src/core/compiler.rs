@@ -90,6 +90,7 @@ impl Compiler {
 
     /// Checks modules and lists the last: a program's items, or a library's exports. Nothing stays defined.
     pub fn check(&mut self, modules: &[Module], sources: &SourceMap) -> Result<Listing, Diagnostic> {
+        // No global is made, so undoing must forget none.
         self.commit(usize::MAX);
         let is_program = modules.last().is_some_and(|root| root.kind == ModuleKind::Program);
         let listing = self.analyze(modules, sources).and_then(|Analysis { steps, root, warnings, .. }| {
@@ -206,7 +207,8 @@ impl Compiler {
             }
             for binding in step.action.bindings() {
                 let name = &self.scopes[binding].name;
-                if if is_program { name.prefix() != Some("h") } else { matches!(name.prefix(), Some("l" | "m")) } {
+                let is_export = matches!(name.prefix(), Some("l" | "m"));
+                if is_export || (is_program && name.prefix() != Some("h")) {
                     lines.push(format!("{name} : {}", types.of_binding(&self.scopes, binding)?));
                 }
             }

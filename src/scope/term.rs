@@ -37,6 +37,10 @@ impl Binding {
     pub fn is_global(&self) -> bool {
         self.depth == 0
     }
+
+    pub fn is_lazy(&self) -> bool {
+        self.kind == BindingKind::Param { lazy: true }
+    }
 }
 
 /// Where a pattern puts a value.

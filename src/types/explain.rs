@@ -1,5 +1,7 @@
 //! Turns a failed unification into a report: what was expected and found, where from, and the likely fix.
 
+use xtl_runtime::Builtin;
+
 use super::infer::Checker;
 use super::table::{Head, MAX_TYPE_SIZE, Shown, TypeId};
 use super::unify::Conflict;
@@ -38,6 +40,23 @@ pub(super) enum Context<'t> {
         binding: BindingId,
         value: &'t Term,
     },
+}
+
+/// The outermost step of a bound value.
+pub(super) enum TypeSource {
+    Integer,
+    Builtin(Builtin),
+}
+
+impl TypeSource {
+    pub fn of(value: &Term) -> Option<Self> {
+        match &value.kind {
+            TermKind::Literal(Literal::Integer, _) => Some(Self::Integer),
+            TermKind::Builtin(builtin) => Some(Self::Builtin(*builtin)),
+            TermKind::Subscript(function, _) | TermKind::Apply { function, .. } => Self::of(function),
+            _ => None,
+        }
+    }
 }
 
 /// Longer types are cut short in a message.
@@ -156,7 +175,7 @@ impl Report<'_> {
                     }
                     _ => error
                         .label(term.span, format!("`{name}` is {noun}"))
-                        .label(*span, format!("`{name}` gets its type here")),
+                        .label(*span, format!("`{name}` gets its type here{}", self.reason(*id))),
                 };
             }
             TermKind::Apply { function, .. } => match self.callee(function) {
@@ -166,6 +185,18 @@ impl Report<'_> {
             _ => format!("this is {noun}"),
         };
         error.label(term.span, remark)
+    }
+
+    /// Why a binding has its type, where that is plain.
+    fn reason(&self, binding: BindingId) -> String {
+        let types = &self.checker.types;
+        match types.sources.get(&binding) {
+            Some(TypeSource::Integer) if self.checker.scopes[binding].is_global() => {
+                ": a whole number bound at the top level is an Int, unless written with `.0`".to_owned()
+            }
+            Some(TypeSource::Builtin(builtin)) => format!(", from `{}` : {}", builtin.name(), builtin.signature()),
+            _ => String::new(),
+        }
     }
 
     fn signature(&self, error: Diagnostic, function: &Term) -> Diagnostic {

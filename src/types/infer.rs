@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use xtl_runtime::{Builtin, Span};
 
-use super::explain::{Context, too_large};
+use super::explain::{Context, TypeSource, too_large};
 use super::table::{Head, Level, Node, QUANTIFIED, Steps, TooLarge, TypeId, Variable};
 use super::top_level::{GROUP, Group, STATEMENT};
 use super::{Classes, Scheme, Type, Types};
@@ -205,6 +205,7 @@ impl<'a> Checker<'a> {
         let found = self.term(value)?;
         if !assigns && self.types.schemes[binding.0 as usize].is_none() {
             self.set_scheme(binding, Scheme::monomorphic(found));
+            self.types.sources.extend(TypeSource::of(value).map(|source| (binding, source)));
             return Ok(());
         }
         let expected = self.pattern(pattern);

@@ -29,6 +29,8 @@ pub struct Types {
     terms: Vec<TypeId>,
     /// For each use of a generalized binding, what its quantified variables stand for there.
     instances: HashMap<TermId, Box<[TypeId]>>,
+    /// For reports.
+    sources: HashMap<BindingId, explain::TypeSource>,
     signatures: HashMap<Builtin, Rc<Type>>,
 }
 

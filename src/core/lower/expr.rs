@@ -5,8 +5,8 @@ use std::rc::Rc;
 use xtl_runtime::Value;
 
 use super::{Lowered, Lowering};
-use crate::core::ir::{Expr, ExprKind, Pattern};
-use crate::scope::term::{BindingId, BindingKind, Literal, Target, Term, TermKind};
+use crate::core::ir::{Expr, ExprKind, Function, Param, Pattern, Slot, Variable};
+use crate::scope::term::{BindingId, Literal, Target, Term, TermKind};
 use crate::types::{Floats, Type};
 
 impl Lowering<'_> {
@@ -93,10 +93,27 @@ impl Lowering<'_> {
             return Ok(ExprKind::Global(self.global((id, floats))));
         }
         let variable = self.local(&(id, floats), term.span)?;
-        Ok(match binding.kind {
-            _ if binding.name.is_mutable() => ExprKind::ReadCell(variable),
-            BindingKind::Param { lazy: true } => ExprKind::Force(variable),
-            _ => ExprKind::Read(variable),
+        let at_term = |kind| Expr { kind, span: term.span };
+        Ok(match (binding.name.is_mutable(), binding.is_lazy()) {
+            (false, false) => ExprKind::Read(variable),
+            (false, true) => ExprKind::Force(variable),
+            (true, false) => ExprKind::ReadCell(variable),
+            (true, true) => call(at_term(ExprKind::ReadCell(variable)), at_term(ExprKind::Constant(Value::Unit))),
         })
     }
+
+    /// `{ x @ -> x } value`. A parameter that is both lazy and mutable holds such a function, so that
+    /// reading it is the same before and after it is assigned.
+    pub(super) fn suspended(&mut self, value: Expr, lazy: bool) -> Expr {
+        let (span, slot) = (value.span, Slot(0));
+        let params = vec![Param { pattern: Pattern::Bind(slot), lazy }, Param { pattern: Pattern::Unit, lazy: false }];
+        let read = if lazy { ExprKind::Force } else { ExprKind::Read };
+        let (captures, body, result) = (Vec::new(), Vec::new(), Some(Expr { kind: read(Variable::Local(slot)), span }));
+        let constant = self.finish(Function { name: None, span, params, captures, frame_size: 1, body, result });
+        Expr { kind: call(constant, value), span }
+    }
+}
+
+fn call(function: Expr, argument: Expr) -> ExprKind {
+    ExprKind::Apply { function: Box::new(function), left: None, right: Rc::new(argument) }
 }

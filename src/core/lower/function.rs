@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use xtl_runtime::{Span, Value};
 
-use super::{Copy, Lowered, Lowering};
+use super::{BindingCopy, Lowered, Lowering};
 use crate::core::ir::{self, Expr, ExprKind, Function, FunctionId, Pattern, Slot, Statement, Variable};
 use crate::core::moves::mark_moves;
 use crate::scope::term::{Action, BindingId, Lambda, Step, Target, Term, TermKind};
@@ -16,7 +16,7 @@ use crate::types::Floats;
 pub(super) struct Frame {
     /// The local definition of which this is the code.
     itself: Option<BindingId>,
-    variables: HashMap<Copy, Variable>,
+    variables: HashMap<BindingCopy, Variable>,
     /// For each local definition passed so far, the copies that have been asked for.
     requested: HashMap<BindingId, Vec<(Floats, Slot)>>,
     captures: Vec<Variable>,
@@ -29,14 +29,14 @@ impl Frame {
         Slot(self.size - 1)
     }
 
-    fn slot_for(&mut self, copy: Copy) -> Slot {
+    fn slot_for(&mut self, copy: BindingCopy) -> Slot {
         let slot = self.slot();
         self.variables.insert(copy, Variable::Local(slot));
         slot
     }
 
     /// `None` if the frame would have to capture it.
-    fn find(&mut self, copy: &Copy) -> Option<Variable> {
+    fn find(&mut self, copy: &BindingCopy) -> Option<Variable> {
         if self.itself == Some(copy.0) {
             return Some(Variable::Itself);
         }
@@ -54,7 +54,7 @@ impl Lowering<'_> {
     }
 
     /// How the innermost function reaches a local, which every function on the way then captures.
-    pub(super) fn local(&mut self, copy: &Copy, span: Span) -> Lowered<Variable> {
+    pub(super) fn local(&mut self, copy: &BindingCopy, span: Span) -> Lowered<Variable> {
         let found = self.frames.iter_mut().enumerate().rev().find_map(|(at, frame)| Some((at, frame.find(copy)?)));
         let (holder, mut variable) = found.expect("a local is bound before it is read");
         for frame in &mut self.frames[holder + 1..] {
@@ -99,10 +99,15 @@ impl Lowering<'_> {
         };
         let Frame { captures, size, .. } = self.frames.pop().unwrap_or_default();
         let name = bound_to.map(|binding| self.scopes[binding].name.to_string());
-        let mut function = Function { name, span, params, captures, frame_size: size as usize, body, result };
+        Ok(self.finish(Function { name, span, params, captures, frame_size: size as usize, body, result }))
+    }
+
+    /// Adds a function to the program, and gives its closure.
+    pub(super) fn finish(&mut self, mut function: Function) -> Expr {
+        let span = function.span;
         mark_moves(&mut function, self.program);
         self.program.functions.push(Rc::new(function));
-        Ok(Expr { kind: ExprKind::Closure(FunctionId(self.program.functions.len() as u32 - 1)), span })
+        Expr { kind: ExprKind::Closure(FunctionId(self.program.functions.len() as u32 - 1)), span }
     }
 
     /// A mutable parameter is made when its argument arrives and is shared by every call of the partial
@@ -185,6 +190,7 @@ impl Lowering<'_> {
 
     /// Creates or assigns a mutable variable.
     fn store(&mut self, Target { binding, assigns }: Target, value: Expr) -> Lowered<Statement> {
+        let value = if self.scopes[binding].is_lazy() { self.suspended(value, !assigns) } else { value };
         let (copy, span, value) = ((binding, Floats::new()), value.span, Box::new(value));
         let (pattern, kind) = if self.scopes[binding].is_global() {
             (Pattern::Ignore, ExprKind::WriteGlobal(self.global(copy), value))

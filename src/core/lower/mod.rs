@@ -24,14 +24,14 @@ const BASE_EXPRS: usize = 1 << 19;
 const EXPRS_PER_TERM: usize = 8;
 
 /// One copy of a binding. Only a generalized one has several.
-type Copy = (BindingId, Floats);
+type BindingCopy = (BindingId, Floats);
 
 /// What later pieces of a session need of the earlier ones.
 #[derive(Default)]
 pub(super) struct Definitions {
     lambdas: HashMap<BindingId, Rc<Term>>,
     statements: HashMap<BindingId, Span>,
-    globals: HashMap<Copy, GlobalId>,
+    globals: HashMap<BindingCopy, GlobalId>,
 }
 
 impl Definitions {
@@ -55,7 +55,7 @@ pub(super) struct Lowering<'a> {
     /// The functions being made, innermost last.
     frames: Vec<Frame>,
     /// Globals that have been given a number, in order; those of lambdas still need their code.
-    requested: Vec<(Copy, GlobalId)>,
+    requested: Vec<(BindingCopy, GlobalId)>,
     /// The globals that the top-level statement being made mentions.
     mentioned: Vec<GlobalId>,
     /// Some mutable variable may hold a function.
@@ -149,7 +149,7 @@ impl<'a> Lowering<'a> {
         Usage { statement, mentioned: std::mem::take(&mut self.mentioned) }
     }
 
-    fn global(&mut self, copy: Copy) -> GlobalId {
+    fn global(&mut self, copy: BindingCopy) -> GlobalId {
         let global = self.definitions.globals.get(&copy).copied().unwrap_or_else(|| {
             let (global, name) = (GlobalId(self.program.globals.len() as u32), &self.scopes[copy.0].name);
             self.program.globals.push(Global { name: name.to_string(), mutable: name.is_mutable() });
