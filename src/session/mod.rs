@@ -1,13 +1,6 @@
-//! Loads programs and calls their functions. The command line is built on this.
+//! Loads programs and calls their functions.
 //!
-//! ```
-//! use xtl::{Data, Host, Options, Session, Source};
-//!
-//! let mut session = Session::new(Options::default(), Host::standard());
-//! session.load(Source::text("u:s_quares := { n -> (r_ange n)^2 }"))?;
-//! assert_eq!(session.call("u:s_quares", &[Data::from(4)])?, Data::from(vec![1, 4, 9, 16]));
-//! # Ok::<(), xtl::Error>(())
-//! ```
+#![doc = include_str!("../../docs/embedding.md")]
 
 mod data;
 mod echo;
