@@ -268,6 +268,10 @@ impl Context for Evaluator<'_> {
         self.lambda(code).params.len()
     }
 
+    fn call_operand(&mut self, callee: &Callee, args: &mut [Value]) -> Result<Value> {
+        self.with_room(|this| callee.call(this, args))
+    }
+
     fn call_special(&mut self, builtin: Builtin, args: &mut [Value]) -> Result<Value> {
         self.special(builtin, args)
     }

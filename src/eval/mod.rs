@@ -112,6 +112,8 @@ impl<'a> Evaluator<'a> {
             return Ok(ran);
         }
         let value = self.eval(&Frame::default(), &statements[0].value)?;
+        // A wait that is interrupted only ends early.
+        self.poll_interrupt()?;
         match &statements[0].action {
             Action::Print => text::print_value(self.world.host, &value)?,
             Action::Define(pattern) => {

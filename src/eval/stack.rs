@@ -27,9 +27,15 @@ impl Evaluator<'_> {
             return Err(overflow(self.depth));
         }
         self.depth += 1;
-        let result = if has_room() { work(self) } else { self.on_new_segment(work) };
+        let result = self.with_room(work);
         self.depth -= 1;
         result
+    }
+
+    #[inline(always)]
+    pub(super) fn with_room(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
+        let has_room = stacker::remaining_stack().is_some_and(|bytes| bytes >= RED_ZONE_BYTES);
+        if has_room { work(self) } else { self.on_new_segment(work) }
     }
 
     #[cold]
@@ -54,11 +60,6 @@ impl Evaluator<'_> {
         self.stack.resize_with(self.stack.len() + count, Value::default);
         Ok(())
     }
-}
-
-#[inline]
-fn has_room() -> bool {
-    stacker::remaining_stack().is_some_and(|bytes| bytes >= RED_ZONE_BYTES)
 }
 
 #[cold]

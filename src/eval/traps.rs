@@ -72,6 +72,8 @@ impl Evaluator<'_> {
 
     pub(super) fn ensure(&mut self, body: &Function, cleanup: &Function) -> Result<Value> {
         let result = body.apply(self, Value::Unit);
+        // An interrupt that came as the body ended must not stop the clean-up.
+        let result = self.poll_interrupt().and(result);
         let unwinding = self.unwinding.take();
         cleanup.apply(self, Value::Unit)?;
         self.unwinding = unwinding;

@@ -22,9 +22,21 @@ fn trapping(body: &str) -> String {
 
 #[test]
 fn recursion_is_two_million_calls_deep() {
-    for step in ["1 + u:d_eep n - 1", "1 + 'u:d_eep e_ach n - 1", "1 + '{ @ -> u:d_eep n - 1 } []T_RAP '[]H_ALT"] {
-        check_within(FOUR_GIB, &format!("u:d_eep := {{ n -> n = 0 ? 0; {step} }}; u:d_eep 2000000"), "2000000");
+    check_depth(2_000_000, "u:d_eep n - 1");
+}
+
+#[test]
+fn recursion_is_as_deep_through_built_ins() {
+    // Frames are twice as large without full optimisation.
+    let depth = if cfg!(debug_assertions) { 200_000 } else { 2_000_000 };
+    for call in ["'u:d_eep e_ach n - 1", "1 'u:d_eep p_ower n - 1", "'{ @ -> u:d_eep n - 1 } []T_RAP '[]H_ALT"] {
+        check_depth(depth, call);
     }
+}
+
+fn check_depth(depth: u32, call: &str) {
+    let program = format!("u:d_eep := {{ n -> n = 0 ? 0; 1 + {call} }}; u:d_eep {depth}");
+    check_within(FOUR_GIB, &program, &depth.to_string());
 }
 
 #[test]
@@ -43,7 +55,7 @@ fn endless_recursion_can_be_trapped() {
 
 #[test]
 fn long_chains_of_functions_and_lazy_arguments_are_called_and_freed() {
-    let composed = "u:c_hain := { n f_ -> n = 0 ? f_ 1; (n - 1) u:c_hain ('f_ 'n_eg c_ompose) }; 1000000 u:c_hain 'i_d";
+    let composed = "u:c_hain := { n f_ -> n = 0 ? f_ 1; (n - 1) u:c_hain ('n_eg c_ompose 'f_) }; 1000000 u:c_hain 'i_d";
     check_within(FOUR_GIB, composed, "1");
     let delayed = "u:l_ate := { n ~sum -> n = 0 ? sum; (n - 1) u:l_ate sum + 1 }; 1000000 u:l_ate 0";
     check_within(FOUR_GIB, delayed, "1000000");

@@ -25,6 +25,11 @@ pub trait Context {
     /// Fails if the program has been asked to stop. Loops that may call only built-ins ask on each round.
     fn poll_interrupt(&mut self) -> Result<()>;
 
+    /// Runs an operand that is no closure. Operands can be nested to any depth, so an engine finds stack here.
+    fn call_operand(&mut self, callee: &Callee, args: &mut [Value]) -> Result<Value> {
+        callee.call(self.as_dyn(), args)
+    }
+
     /// Runs a built-in whose entry is `Entry::Special`.
     fn call_special(&mut self, builtin: Builtin, args: &mut [Value]) -> Result<Value>;
 
@@ -80,7 +85,7 @@ impl Function {
         }
         let mut args = self.take_args();
         args.push(arg);
-        self.callee.call(context, &mut args)
+        context.call_operand(&self.callee, &mut args)
     }
 
     /// Supplies `left` and then `right`.
@@ -93,9 +98,9 @@ impl Function {
             {
                 higher::each_two(context, operand, left, right)
             }
-            (callee, []) if self.missing_args(context) == 2 => callee.call(context, &mut [left, right]),
+            (callee, []) if self.missing_args(context) == 2 => context.call_operand(callee, &mut [left, right]),
             (callee, [first]) if self.missing_args(context) == 2 => {
-                callee.call(context, &mut [first.clone(), left, right])
+                context.call_operand(callee, &mut [first.clone(), left, right])
             }
             _ => self.apply(context, left)?.into_function()?.apply_once(context, right),
         }

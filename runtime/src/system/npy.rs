@@ -9,7 +9,7 @@ use npyz::{AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOp
 
 use super::files::{read_failure, write_file};
 use super::streams::to_path;
-use crate::{Array, Builtin, Entry, Error, Int, Item, Result, Value, by_int};
+use crate::{Array, Error, Int, Item, Result, Value, by_int, primitives};
 
 const BLOCK_ITEMS: usize = 16 * 1024;
 
@@ -57,10 +57,7 @@ fn load(path: &Path, floats_fit: bool) -> Result<Value> {
         (TypeChar::Float, 8) => body.read(f64::from_le_bytes),
         _ => Err(misfit("which fit neither an Int nor a Float")),
     }?;
-    match Builtin::Transpose.entry() {
-        Entry::Monadic(reverse_axes) if transposed => reverse_axes(array.into()),
-        _ => Ok(array.into()),
-    }
+    if transposed { primitives::transpose(array.into()) } else { Ok(array.into()) }
 }
 
 /// A file, read as far as its first item.
