@@ -23,8 +23,8 @@ impl<'e> Primitive<'e> {
         let ExprKind::Apply { function, left, right } = &expr.kind else { return None };
         let ExprKind::Builtin { builtin, .. } = function.kind else { return None };
         let saturated = builtin.arity() == 1 + usize::from(left.is_some());
-        let first_order = !matches!(builtin.entry(), Entry::Higher(_) | Entry::Special);
-        (saturated && first_order).then_some(Self { builtin, left: left.as_deref(), right })
+        let needs_only_arguments = !matches!(builtin.entry(), Entry::Higher(_) | Entry::Typed(_) | Entry::Special);
+        (saturated && needs_only_arguments).then_some(Self { builtin, left: left.as_deref(), right })
     }
 }
 

@@ -45,6 +45,7 @@ impl Builtin {
             Entry::Binary(op) => scalar::binary(op, take(&mut args[0]), take(&mut args[1])),
             Entry::Monadic(run) => run(take(&mut args[0])),
             Entry::Dyadic(run) => run(take(&mut args[0]), take(&mut args[1])),
+            Entry::Typed(run) => run(take(&mut args[0]), take(&mut args[1]), float),
             Entry::Hosted(run) => run(context.host(), args),
             Entry::Higher(run) => run(context, args, float),
             Entry::Special => context.call_special(self, args),

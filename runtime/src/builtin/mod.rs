@@ -32,6 +32,8 @@ pub enum Entry {
     Binary(BinaryOp),
     Monadic(fn(Value) -> Result<Value>),
     Dyadic(fn(Value, Value) -> Result<Value>),
+    /// Also told whether the result's items are Floats, which the storage of an empty argument does not show.
+    Typed(fn(Value, Value, bool) -> Result<Value>),
     Hosted(fn(&mut Host, &mut [Value]) -> Result<Value>),
     /// Calls functions. The flag says that the result's items are Floats.
     Higher(fn(&mut dyn Context, &mut [Value], bool) -> Result<Value>),

@@ -1,6 +1,6 @@
 //! Every built-in: its name, type, effect, code, meaning and an example.
 
-use super::Entry::{Binary, Dyadic, Higher, Hosted, Monadic, Special, Unary};
+use super::Entry::{Binary, Dyadic, Higher, Hosted, Monadic, Special, Typed, Unary};
 use super::{Effect, Row, count_arrows};
 use crate::scalar::{BinaryOp as B, UnaryOp as U};
 use crate::system::{characters, clock, events, hooks, npy, raising, streams, terminal};
@@ -200,7 +200,7 @@ builtins! {
         "The positions of the ones in a mask." "w_here 0 1 1 0 1";
     Encode "e_ncode" "Int -> Int -> Int" Pure Dyadic(p::encode),
         "The digits of numbers in some radixes." "24 60 60 e_ncode 4000";
-    Decode "d_ecode" "Num a => a -> a -> a" Pure Dyadic(p::decode),
+    Decode "d_ecode" "Num a => a -> a -> a" Pure Typed(p::decode),
         "The numbers that digits spell in some radixes." "2 d_ecode 1 0 1 1";
 
     // Functions of functions

@@ -24,7 +24,7 @@ pub fn encode(radixes: Value, numbers: Value) -> Result<Value> {
     stack(digits.items())?.reshaped(&shape).map(Value::from)
 }
 
-pub fn decode(radixes: Value, digits: Value) -> Result<Value> {
+pub fn decode(radixes: Value, digits: Value, float: bool) -> Result<Value> {
     if radixes.rank() > 1 || digits.rank() > 2 {
         let (left, right) = (radixes.rank(), digits.rank());
         fail!("rank", "d_ecode needs radixes of rank 0 or 1 and digits of rank 0 to 2, found {left} and {right}");
@@ -33,7 +33,6 @@ pub fn decode(radixes: Value, digits: Value) -> Result<Value> {
         fail!("length-mismatch", "there are {} radixes for {} digits", radixes.tally(), digits.tally());
     }
     let (radixes, digits) = (radixes.into_array()?, digits.into_cells()?);
-    let float = radixes.storage() == Storage::F64 || digits.storage() == Storage::F64;
     let mut total =
         Value::from(Array::filled(digits.cell_shape(), if float { Value::Float(0.0) } else { Value::Int(0) })?);
     for index in (0..digits.tally()).take_while(|_| !digits.is_empty()) {
