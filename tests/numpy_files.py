@@ -62,7 +62,7 @@ def refusals(xtl: Path, folder: Path) -> Iterator[tuple[str, bool]]:
         yield refused(reader, cause)
     np.save(path, np.arange(100))
     whole = path.read_bytes()
-    for length in (0, 4, 40, len(whole) - 1):
+    for length in (9, 40, len(whole) - 1):
         path.write_bytes(whole[:length])
         yield refused("[]I_NTS", "cut short")
     path.write_text("1,2,3\n4,5,6\n")

@@ -5,10 +5,13 @@ use std::mem::{replace, take};
 use xtl_runtime::system::Host;
 use xtl_runtime::{Builtin, Callee, Context, Entry, Error, Function, Result, Span, Value};
 
-use super::expression::Primitive;
+use super::expression::primitive_of;
 use super::hook::Offer;
+use super::stack::has_room;
 use super::{Evaluator, Frame, destructure};
 use crate::core::ir::{self, Expr, ExprKind, FunctionId, Param, Pattern, Slot, Statement};
+
+type Arguments = smallvec::SmallVec<[Value; 4]>;
 
 /// How a lambda's body ends.
 enum Exit {
@@ -39,46 +42,50 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Supplies the values above `mark` in the stack to `function`, and takes them off.
-    #[inline]
-    pub(super) fn call(&mut self, function: Function, mark: usize, span: Span) -> Result<Value> {
-        let result = if self.world.profile.is_some() {
-            self.call_for_profile(function, mark, span)
-        } else {
-            self.nested(|this| this.call_to_the_end(function, mark, span))
+    /// Supplies the values above `mark` in the stack to `function`, and takes them off. Makes every tail call
+    /// that this leads to.
+    #[inline(never)]
+    pub(super) fn call(&mut self, mut function: Function, mark: usize, mut span: Span) -> Result<Value> {
+        if !has_room() {
+            return self.call_on_new_segment(function, mark, span);
+        }
+        let depth = self.depth;
+        self.world.profile.iter_mut().for_each(|profile| profile.remember_caller());
+        let mut result = loop {
+            let (supplied, missing) = (self.stack.len() - mark, self.missing_args(&function));
+            let exit = if supplied < missing {
+                break Ok(self.partial(function, mark));
+            } else if supplied > missing {
+                self.call_without_last(function, mark, span)
+            } else if let Callee::Closure { .. } = function.callee {
+                self.depth = depth + 1;
+                self.activate(function, mark)
+            } else {
+                break self.call_builtin(function, mark, span);
+            };
+            match exit {
+                Ok(Exit::TailCall(next, at)) => (function, span) = (next, at),
+                Ok(Exit::Value(value)) => break Ok(value),
+                Err(error) => break Err(error),
+            }
         };
+        if let Err(error) = &mut result {
+            error.span.get_or_insert(span);
+        }
+        self.depth = depth;
         self.stack.truncate(mark);
-        result.map_err(|error| error.at(span))
-    }
-
-    #[cold]
-    fn call_for_profile(&mut self, function: Function, mark: usize, span: Span) -> Result<Value> {
-        let caller = self.world.profile.as_ref().and_then(|profile| profile.site());
-        let result = self.nested(|this| this.call_to_the_end(function, mark, span));
-        self.world.switch_site(caller);
+        if self.world.profile.is_some() {
+            self.world.return_to_caller();
+        }
         result
     }
 
-    /// Makes a call, and every tail call that it leads to.
+    #[cold]
     #[inline(never)]
-    fn call_to_the_end(&mut self, mut function: Function, mark: usize, mut span: Span) -> Result<Value> {
-        loop {
-            let (supplied, missing) = (self.stack.len() - mark, self.missing_args(&function));
-            if supplied < missing {
-                return Ok(self.partial(function, mark));
-            }
-            let exit = if supplied > missing {
-                self.call_without_last(function, mark, span).map(|next| Exit::TailCall(next, span))
-            } else if let Callee::Closure { .. } = function.callee {
-                self.activate(function, mark)
-            } else {
-                return self.call_builtin(function, mark, span).map_err(|error| error.at(span));
-            };
-            match exit.map_err(|error| error.at(span))? {
-                Exit::Value(value) => return Ok(value),
-                Exit::TailCall(next, at) => (function, span) = (next, at),
-            }
-        }
+    fn call_on_new_segment(&mut self, function: Function, mark: usize, span: Span) -> Result<Value> {
+        let result = self.on_new_segment(|this| this.call(function, mark, span));
+        self.stack.truncate(mark);
+        result.map_err(|error| error.at(span))
     }
 
     #[inline(never)]
@@ -86,13 +93,13 @@ impl<'a> Evaluator<'a> {
         self.stack.drain(mark..).fold(function, Function::with_arg).into()
     }
 
-    /// Gives the function that is to receive the last argument, which stays on the stack.
+    /// The result of the call is the function that is to receive the last argument.
     #[inline(never)]
-    fn call_without_last(&mut self, function: Function, mark: usize, span: Span) -> Result<Function> {
+    fn call_without_last(&mut self, function: Function, mark: usize, span: Span) -> Result<Exit> {
         let last = self.stack.pop();
         let next = self.call(function, mark, span)?.into_function()?;
         self.stack.extend(last);
-        Ok(next)
+        Ok(Exit::TailCall(next, span))
     }
 
     #[inline(never)]
@@ -101,15 +108,23 @@ impl<'a> Evaluator<'a> {
         if let Some(value) = self.offer_builtin(&function, mark, span) {
             return Ok(value);
         }
-        let mut args: smallvec::SmallVec<[Value; 4]> = function.take_args().into_iter().collect();
-        args.extend(self.stack.drain(mark..));
+        let mut args = Arguments::new();
+        self.pop_args(&mut function, mark, &mut args);
         let outer = replace(&mut self.application, span);
-        // Only the lambdas that a built-in calls count toward the limit.
-        self.depth -= 1;
-        let result = function.callee.call(self, &mut args);
-        self.depth += 1;
+        let result = match function.callee {
+            Callee::Builtin { builtin, float } if let Entry::Higher(run) = builtin.entry() => {
+                run(self, &mut args, float)
+            }
+            ref callee => self.call_operand(callee, &mut args),
+        };
         self.application = outer;
         result
+    }
+
+    #[inline(never)]
+    fn pop_args(&mut self, function: &mut Function, mark: usize, args: &mut Arguments) {
+        args.extend(function.take_args());
+        args.extend(self.stack.drain(mark..));
     }
 
     #[inline(never)]
@@ -122,8 +137,9 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Runs the body of a closure whose last arguments are on the stack.
-    #[inline(always)]
+    #[inline(never)]
     fn activate(&mut self, mut closure: Function, mark: usize) -> Result<Exit> {
+        self.check_depth()?;
         self.poll_interrupt()?;
         if !closure.args.is_empty() {
             self.push_earlier_args(&mut closure, mark);
@@ -135,7 +151,7 @@ impl<'a> Evaluator<'a> {
             Offer::Declined => false,
             Offer::Piecewise => true,
         };
-        let frame = &Frame { base: self.stack.len(), closure: Some(&closure), captures };
+        let frame = &Frame { base: mark, closure: Some(&closure), captures };
         self.bind_params(lambda, mark)?;
 
         let mut result = lambda.result.as_ref();
@@ -156,7 +172,8 @@ impl<'a> Evaluator<'a> {
 
         let result = result.ok_or_else(|| no_guard_matched(lambda))?;
         self.attribute(Some(id), result.span);
-        if !matches!(result.kind, ExprKind::Apply { .. }) || Primitive::of(result).is_some() {
+        let is_call = matches!(&result.kind, ExprKind::Apply { function, left, .. } if primitive_of(function, left.as_deref()).is_none());
+        if !is_call {
             return if piecewise { self.eval_piece(frame, id, result) } else { self.eval(frame, result) }
                 .map(Exit::Value);
         }
@@ -176,16 +193,23 @@ impl<'a> Evaluator<'a> {
         self.stack[mark..].rotate_left(last_args);
     }
 
-    /// Makes a frame above the arguments, and moves them into it.
+    /// Turns the arguments into a frame. Most are in their slots already.
     #[inline(never)]
     fn bind_params(&mut self, lambda: &ir::Function, mark: usize) -> Result<()> {
-        let base = self.stack.len();
-        self.push_slots(lambda.frame_size)?;
-        for (index, param) in lambda.params.iter().enumerate() {
-            let arg = take(&mut self.stack[mark + index]);
-            self.bind(base, &param.pattern, arg)?;
+        let in_place = |(index, param): &(usize, &Param)| matches!(param.pattern, Pattern::Bind(Slot(slot)) if slot as usize == *index);
+        let placed = lambda.params.iter().enumerate().take_while(in_place).count();
+        if placed < lambda.params.len() {
+            return self.bind_displaced_params(lambda, mark, placed);
         }
-        Ok(())
+        self.push_slots(lambda.frame_size - placed)
+    }
+
+    #[inline(never)]
+    fn bind_displaced_params(&mut self, lambda: &ir::Function, mark: usize, placed: usize) -> Result<()> {
+        let mut args: Arguments = self.stack.drain(mark + placed..).collect();
+        self.push_slots(lambda.frame_size - placed)?;
+        let mut pairs = lambda.params[placed..].iter().zip(&mut args);
+        pairs.try_for_each(|(param, arg)| self.bind(mark, &param.pattern, take(arg)))
     }
 
     #[inline]
@@ -193,9 +217,12 @@ impl<'a> Evaluator<'a> {
         destructure(pattern, value, &mut |slot, part| self.stack[base + slot.0 as usize] = part)
     }
 
-    #[inline(never)]
+    /// Moves the values above `top` down to `mark`.
+    #[inline]
     fn drop_frame(&mut self, mark: usize, top: usize) {
-        self.stack.drain(mark..top);
+        let kept = self.stack.len() - top;
+        (0..kept).for_each(|index| self.stack.swap(mark + index, top + index));
+        self.stack.truncate(mark + kept);
     }
 
     #[inline]
@@ -256,7 +283,8 @@ impl Context for Evaluator<'_> {
 
     fn apply_closure2(&mut self, closure: &Function, left: Value, right: Value) -> Result<Value> {
         let mark = self.stack.len();
-        self.stack.extend([left, right]);
+        self.stack.push(left);
+        self.stack.push(right);
         self.call(closure.clone(), mark, self.application)
     }
 
@@ -268,8 +296,9 @@ impl Context for Evaluator<'_> {
         self.lambda(code).params.len()
     }
 
+    #[inline(never)]
     fn call_operand(&mut self, callee: &Callee, args: &mut [Value]) -> Result<Value> {
-        self.with_room(|this| callee.call(this, args))
+        if has_room() { callee.call(self, args) } else { self.on_new_segment(|this| this.call_operand(callee, args)) }
     }
 
     fn call_special(&mut self, builtin: Builtin, args: &mut [Value]) -> Result<Value> {

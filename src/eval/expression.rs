@@ -5,62 +5,66 @@
 use std::cell::RefCell;
 use std::mem::take;
 
-use xtl_runtime::{Builtin, Callee, Entry, Error, Function, Result, Value};
+use xtl_runtime::{Builtin, Callee, Entry, Error, Function, Result, Span, Value, scalar};
 
 use super::{Evaluator, Frame};
 use crate::core::ir::{Expr, ExprKind, GlobalId, Variable};
 
-/// An application that calls a first-order built-in by name with all its arguments.
-pub(super) struct Primitive<'e> {
-    builtin: Builtin,
-    left: Option<&'e Expr>,
-    right: &'e Expr,
-}
-
-impl<'e> Primitive<'e> {
-    #[inline]
-    pub(super) fn of(expr: &'e Expr) -> Option<Self> {
-        let ExprKind::Apply { function, left, right } = &expr.kind else { return None };
-        let ExprKind::Builtin { builtin, .. } = function.kind else { return None };
-        let saturated = builtin.arity() == 1 + usize::from(left.is_some());
-        let needs_only_arguments = !matches!(builtin.entry(), Entry::Higher(_) | Entry::Typed(_) | Entry::Special);
-        (saturated && needs_only_arguments).then_some(Self { builtin, left: left.as_deref(), right })
-    }
+/// The built-in that an application calls by name, if it gets all its arguments and needs nothing else.
+#[inline(always)]
+pub(super) fn primitive_of(function: &Expr, left: Option<&Expr>) -> Option<Builtin> {
+    let ExprKind::Builtin { builtin, .. } = function.kind else { return None };
+    let saturated = builtin.arity() == 1 + usize::from(left.is_some());
+    (saturated && !matches!(builtin.entry(), Entry::Higher(_) | Entry::Typed(_) | Entry::Special)).then_some(builtin)
 }
 
 impl Evaluator<'_> {
     #[inline(always)]
     pub(super) fn eval(&mut self, frame: &Frame, expr: &Expr) -> Result<Value> {
         match &expr.kind {
-            ExprKind::Constant(value) => Ok(value.clone()),
-            ExprKind::Read(Variable::Local(slot)) => Ok(self.stack[frame.base + slot.0 as usize].clone()),
+            ExprKind::Constant(value) => Ok(copy(value)),
+            ExprKind::Read(Variable::Local(slot)) => Ok(copy(&self.stack[frame.base + slot.0 as usize])),
             ExprKind::Move(slot) => Ok(take(&mut self.stack[frame.base + slot.0 as usize])),
-            ExprKind::Apply { .. } => self.eval_application(frame, expr),
+            ExprKind::Apply { function, left, right } => match primitive_of(function, left.as_deref()) {
+                Some(builtin) => self.eval_primitive(frame, builtin, left.as_deref(), right, expr.span),
+                None => self.eval_call(frame, expr),
+            },
             _ => self.eval_other(frame, expr),
         }
     }
 
     #[inline(never)]
-    fn eval_application(&mut self, frame: &Frame, expr: &Expr) -> Result<Value> {
-        let Some(Primitive { builtin, left, right }) = Primitive::of(expr) else {
-            let mark = self.stack.len();
-            let function = self.gather(frame, expr)?;
-            return self.call(function, mark, expr.span);
-        };
-        let right = self.eval(frame, right)?;
-        match left {
-            None => self.primitive(builtin, &mut [right]),
-            Some(left) => {
-                let left = self.eval(frame, left)?;
-                self.primitive(builtin, &mut [left, right])
-            }
-        }
-        .map_err(|error| error.at(expr.span))
+    fn eval_call(&mut self, frame: &Frame, expr: &Expr) -> Result<Value> {
+        let mark = self.stack.len();
+        let function = self.gather(frame, expr)?;
+        self.call(function, mark, expr.span)
     }
 
     #[inline(never)]
-    fn primitive(&mut self, builtin: Builtin, args: &mut [Value]) -> Result<Value> {
-        builtin.call(self, false, args)
+    fn eval_primitive(
+        &mut self,
+        frame: &Frame,
+        builtin: Builtin,
+        left: Option<&Expr>,
+        right: &Expr,
+        span: Span,
+    ) -> Result<Value> {
+        let right = self.eval(frame, right)?;
+        let left = match left {
+            Some(left) => self.eval(frame, left)?,
+            None => Value::Unit,
+        };
+        self.primitive(builtin, left, right, span)
+    }
+
+    /// A built-in of one argument takes only `right`, and a system value neither.
+    #[inline(never)]
+    fn primitive(&mut self, builtin: Builtin, left: Value, right: Value, span: Span) -> Result<Value> {
+        match builtin.entry() {
+            Entry::Binary(op) => scalar::binary(op, left, right),
+            _ => builtin.call(self, false, &mut [left, right][2 - builtin.arity()..]),
+        }
+        .map_err(|error| error.at(span))
     }
 
     /// Does all of an application but its call: gives the function, and pushes the arguments. Those of inner
@@ -68,13 +72,17 @@ impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn gather(&mut self, frame: &Frame, expr: &Expr) -> Result<Function> {
         let ExprKind::Apply { function: head, left, right } = &expr.kind else {
-            return self.eval(frame, expr)?.into_function();
+            unreachable!("this is an application")
         };
         let mark = self.stack.len();
-        let mut function = self.gather(frame, head).map_err(|error| error.at(expr.span))?;
-        if self.stack.len() - mark >= self.missing_args(&function) {
-            function = self.call(function, mark, head.span)?.into_function().map_err(|error| error.at(expr.span))?;
-        }
+        let function = match head.kind {
+            ExprKind::Global(global)
+                if let Some(Value::Function(function)) = &self.world.globals[global.0 as usize] =>
+            {
+                function.clone()
+            }
+            _ => self.gather_head(frame, head).map_err(|error| error.at(expr.span))?,
+        };
         let params = self.waiting_params(&function).get(self.stack.len() - mark..).unwrap_or_default();
         let is_lazy = |index: usize| params.get(index).is_some_and(|param| param.lazy);
         let right = if is_lazy(left.is_some().into()) { self.delay(frame, right) } else { self.eval(frame, right) }?;
@@ -84,6 +92,15 @@ impl Evaluator<'_> {
         }
         self.stack.push(right);
         Ok(function)
+    }
+
+    #[inline(never)]
+    fn gather_head(&mut self, frame: &Frame, head: &Expr) -> Result<Function> {
+        let ExprKind::Apply { .. } = head.kind else { return self.eval(frame, head)?.into_function() };
+        let mark = self.stack.len();
+        let function = self.gather(frame, head)?;
+        let is_waiting = self.stack.len() - mark < self.missing_args(&function);
+        if is_waiting { Ok(function) } else { self.call(function, mark, head.span)?.into_function() }
     }
 
     #[inline(never)]
@@ -149,7 +166,9 @@ impl Evaluator<'_> {
     fn function_value(&mut self, frame: &Frame, expr: &Expr) -> Result<Value> {
         let callee = match &expr.kind {
             // A system value, such as `[]TS`, is read afresh at each use.
-            ExprKind::Builtin { builtin, .. } if builtin.arity() == 0 => return self.primitive(*builtin, &mut []),
+            ExprKind::Builtin { builtin, .. } if builtin.arity() == 0 => {
+                return self.primitive(*builtin, Value::Unit, Value::Unit, expr.span);
+            }
             ExprKind::Builtin { builtin, float } => Callee::Builtin { builtin: *builtin, float: *float },
             ExprKind::Closure(id) => {
                 let captures = self.world.program.functions[id.0 as usize].captures.iter();
@@ -162,6 +181,16 @@ impl Evaluator<'_> {
             _ => unreachable!("every other expression has been evaluated"),
         };
         Ok(Function::new(callee).into())
+    }
+}
+
+/// A clone, without a call for the commonest values.
+#[inline(always)]
+fn copy(value: &Value) -> Value {
+    match *value {
+        Value::Int(n) => Value::Int(n),
+        Value::Float(x) => Value::Float(x),
+        _ => value.clone(),
     }
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use xtl_runtime::{Callee, Function, Result, Value, fail};
 
+use super::stack::has_room;
 use super::{Evaluator, Frame};
 use crate::core::ir::{Expr, ExprKind, Program, Slot, Variable};
 
@@ -45,7 +46,7 @@ impl Evaluator<'_> {
         let (state, result) = match thunk.replace(Thunk::Running) {
             Thunk::Running => fail!("infinite-recursion", "this lazy argument needs its own value"),
             Thunk::Known(value) => (Thunk::Known(value.clone()), Ok(value)),
-            Thunk::Waiting(delayed) => match self.nested(|this| this.eval_delayed(&delayed)) {
+            Thunk::Waiting(delayed) => match self.eval_delayed(&delayed) {
                 Ok(value) => (Thunk::Known(value.clone()), Ok(value)),
                 Err(error) => (Thunk::Waiting(delayed), Err(error)),
             },
@@ -55,6 +56,10 @@ impl Evaluator<'_> {
     }
 
     fn eval_delayed(&mut self, delayed: &Delayed) -> Result<Value> {
+        if !has_room() {
+            return self.on_new_segment(|this| this.eval_delayed(delayed));
+        }
+        self.check_depth()?;
         let base = self.stack.len();
         self.push_slots(delayed.locals.iter().map(|(slot, _)| slot.0 as usize + 1).max().unwrap_or(0))?;
         for (slot, value) in &delayed.locals {
@@ -65,7 +70,9 @@ impl Evaluator<'_> {
             Some(Callee::Closure { captures, .. }) => &captures[..],
             _ => &[],
         };
+        self.depth += 1;
         let result = self.eval(&Frame { base, closure, captures }, &delayed.expr);
+        self.depth -= 1;
         self.stack.truncate(base);
         result
     }

@@ -17,7 +17,7 @@ use crate::core::ir::{Action, Expr, FunctionId, Pattern, Program, TopStatement};
 use crate::syntax::SourceMap;
 use hook::{Context, Hook};
 pub use profile::{Cost, Profile, Site};
-pub use stack::{MAX_DEPTH, with_deep_stack};
+pub use stack::with_deep_stack;
 use traps::Unwinding;
 
 /// What a run works on, all of which outlives it.
@@ -148,6 +148,12 @@ impl World<'_> {
     fn hook_and_context(&mut self) -> Option<(&mut dyn Hook, Context<'_>)> {
         let hook = self.hook.as_deref_mut()?;
         Some((hook, Context { program: self.program, globals: self.globals, host: self.host }))
+    }
+
+    #[cold]
+    fn return_to_caller(&mut self) {
+        let caller = self.profile.as_mut().and_then(|profile| profile.take_caller());
+        self.switch_site(caller);
     }
 
     #[cold]

@@ -36,6 +36,8 @@ pub struct Profile {
     pub calls: HashMap<FunctionId, u64>,
     pub compile_time: Duration,
     running: Option<Running>,
+    /// The site of each active call.
+    callers: Vec<Site>,
 }
 
 struct Running {
@@ -45,8 +47,13 @@ struct Running {
 }
 
 impl Profile {
-    pub(super) fn site(&self) -> Option<Site> {
-        self.running.as_ref().map(|running| running.site)
+    #[cold]
+    pub(super) fn remember_caller(&mut self) {
+        self.callers.extend(self.running.as_ref().map(|running| running.site));
+    }
+
+    pub(super) fn take_caller(&mut self) -> Option<Site> {
+        self.callers.pop()
     }
 
     /// `compile_time` is the total so far.

@@ -5,7 +5,7 @@ use xtl_runtime::{Error, Result, Value};
 use super::Evaluator;
 
 /// The most calls of lambdas, and reads of lazy arguments, that may wait for a result at once.
-pub const MAX_DEPTH: usize = 2_100_000;
+const MAX_DEPTH: usize = 2_100_000;
 
 /// Enough for the longest chain of applications between one call and the next.
 const RED_ZONE_BYTES: usize = 8 << 20;
@@ -20,30 +20,17 @@ pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 }
 
 impl Evaluator<'_> {
-    /// Runs `work` one level deeper.
-    #[inline(always)]
-    pub(super) fn nested(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
-        if self.depth == MAX_DEPTH {
-            return Err(overflow(self.depth));
-        }
-        self.depth += 1;
-        let result = self.with_room(work);
-        self.depth -= 1;
-        result
-    }
-
-    #[inline(always)]
-    pub(super) fn with_room(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
-        let has_room = stacker::remaining_stack().is_some_and(|bytes| bytes >= RED_ZONE_BYTES);
-        if has_room { work(self) } else { self.on_new_segment(work) }
+    #[inline]
+    pub(super) fn check_depth(&self) -> Result<()> {
+        if self.depth > MAX_DEPTH { Err(overflow(MAX_DEPTH)) } else { Ok(()) }
     }
 
     #[cold]
     #[inline(never)]
-    fn on_new_segment(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
+    pub(super) fn on_new_segment(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
         // `stacker` panics if it cannot map a segment, so first see that there is address space for one and more.
         let mut probe = Vec::<u8>::new();
-        if self.stack_segments == MAX_SEGMENTS || probe.try_reserve_exact(2 * SEGMENT_BYTES).is_err() {
+        if self.stack_segments == MAX_SEGMENTS || probe.try_reserve_exact(SEGMENT_BYTES + RED_ZONE_BYTES).is_err() {
             return Err(overflow(self.depth));
         }
         drop(std::hint::black_box(probe));
@@ -56,10 +43,19 @@ impl Evaluator<'_> {
     /// Adds empty slots, and room above them for the arguments that a body gathers.
     #[inline]
     pub(super) fn push_slots(&mut self, count: usize) -> Result<()> {
-        self.stack.try_reserve(count + 256).map_err(|_| overflow(self.depth))?;
-        self.stack.resize_with(self.stack.len() + count, Value::default);
+        let needed = count + 256;
+        if self.stack.capacity() - self.stack.len() < needed {
+            self.stack.try_reserve(needed).map_err(|_| overflow(self.depth))?;
+        }
+        (0..count).for_each(|_| self.stack.push(Value::Unit));
         Ok(())
     }
+}
+
+/// Whether the native stack can take another call. If not, it goes on a new segment.
+#[inline]
+pub(super) fn has_room() -> bool {
+    stacker::remaining_stack().is_some_and(|bytes| bytes >= RED_ZONE_BYTES)
 }
 
 #[cold]

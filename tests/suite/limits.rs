@@ -51,6 +51,7 @@ fn endless_recursion_can_be_trapped() {
     let program = format!("u:o_n := {{ n -> 1 + u:o_n n + 1 }}; {}", trapping("u:o_n 0"));
     check_within(FOUR_GIB, &program, "stack-overflow");
     check_within(700, &program, "stack-overflow");
+    check_within(700, &format!("u:o_n := {{ n -> 'u:o_n e_ach n }}; {}", trapping("u:o_n 0")), "stack-overflow");
 }
 
 #[test]
