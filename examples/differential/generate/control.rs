@@ -1,11 +1,13 @@
 //! Blocks, closures, boxes, laziness, effects and traps.
 
-use super::term::{Element, Form, Range, Term};
+use super::term::{Bundle, Element, Form, Range, Term};
 use super::{Generator, Production};
 
 pub const PRODUCTIONS: &[(usize, Production)] = &[
     (6, Generator::nested_block),
     (2, Generator::chosen_closure),
+    (1, Generator::built_closure),
+    (1, Generator::stateful_closure),
     (3, Generator::through_box),
     (3, Generator::lazy_choice),
     (2, Generator::discard),
@@ -75,6 +77,25 @@ impl Generator {
         let [(one, first), (other, second)] = [(); 2].map(|()| self.lambda(&[(&argument, &goal.shape)], goal, 1));
         let text = format!("({{ @ -> {} ? '{one}; '{other} }} @)_ {argument}", self.condition());
         Some(goal.term(first.union(second), text))
+    }
+
+    /// A function that a loop wraps in more and more closures.
+    fn built_closure(&mut self, goal: &Form) -> Option<Term> {
+        let range = self.state_range();
+        let (argument, state) = (self.array_in(goal, range), Bundle::from(self.parameter(goal, range)));
+        let (trips, inner) = (self.trip_count(goal.most_items()).min(9), self.name("g_"));
+        let step = self.scoped(&state.parts, trips, |this| this.next_state(&state));
+        let built = format!("{} '{{ {inner} -> '{{ {state} -> {inner} {step} }} }} p_ower 'i_d", self.bounded(trips));
+        Some(Self::final_state(&state).like(format_args!("({built})_ {argument}")).part(0))
+    }
+
+    /// A closure that outlives the call that made its mutable variable, and is then called twice.
+    fn stateful_closure(&mut self, goal: &Form) -> Option<Term> {
+        let range = self.state_range();
+        let (first, state) = (self.array_in(goal, range), Bundle::from(goal.token(range, self.name("k") + "!")));
+        let (next, step) = (self.name("g_"), self.scoped(&state.parts, 2, |this| this.next_state(&state)));
+        let made = format!("{{ {state} -> '{{ @ -> {state} := {step} }} }} {first}");
+        Some(Self::final_state(&state).like(format_args!("{{ @ -> {next} := {made}; {next} @; {next} @ }} @")).part(0))
     }
 
     fn through_box(&mut self, goal: &Form) -> Option<Term> {

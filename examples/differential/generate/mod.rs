@@ -14,6 +14,7 @@ mod loops;
 mod random;
 mod scalar;
 mod search;
+mod shapeless;
 mod statements;
 mod structure;
 mod term;

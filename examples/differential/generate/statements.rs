@@ -25,7 +25,10 @@ impl Generator {
                     }
                 }
                 3..8 => lines.push(self.binding()),
-                _ => lines.push(format!("{}{}", if is_wrapped { "p_rint! " } else { "" }, self.value())),
+                _ => {
+                    let shown = if self.random.percent(25) { self.shapeless() } else { self.value().text };
+                    lines.push(format!("{}{shown}", if is_wrapped { "p_rint! " } else { "" }));
+                }
             }
         }
         // A binding that is never shown can still fail, and is free to be fused into its readers.
