@@ -226,11 +226,11 @@ impl Expansion<'_> {
 
     /// What the hooks tell a macro about its call.
     fn hooks(&self, call: &Call) -> MacroCall {
-        let position = self.sources.position(call.outermost);
+        let (file, line) = self.sources.file_and_line(call.outermost);
         MacroCall {
             is_statement: call.is_statement,
-            file: position.file.to_owned(),
-            line: position.line,
+            file: file.to_owned(),
+            line,
             directory: self.expander.directory_of(call.file).to_owned(),
             facts: self.expander.options.facts.clone(),
             ..MacroCall::default()

@@ -88,10 +88,6 @@ impl Expansion<'_> {
         let kind = if location.is_some_and(Location::holds_macros) { ModuleKind::MacroLibrary } else { kind };
         let module = Module { id: ModuleId(self.expander.modules_made), kind, tokens, aliases: aliases.collect() };
         self.expander.modules_made += 1;
-        if kind == ModuleKind::MacroLibrary {
-            // A macro library that is run directly has its contracts checked too.
-            contract::read_all(&module.tokens, self.sources)?;
-        }
         Ok((module, splices))
     }
 

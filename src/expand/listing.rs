@@ -9,27 +9,37 @@ const WIDTH: usize = 80;
 const INDENT: usize = 2;
 
 pub fn of(file: SourceId, splices: &[Splice], sources: &SourceMap) -> String {
-    spliced(file, splices, sources, &|text| lay_out(&text))
+    spliced(file, splices, sources, &|text, indent| lay_out(&text, indent))
 }
 
-/// A text with its calls replaced. `finish` is given what each call wrote, itself fully expanded.
-fn spliced(source: SourceId, splices: &[Splice], sources: &SourceMap, finish: &dyn Fn(String) -> String) -> String {
+/// A text with its calls replaced. `finish` is given what each call wrote, itself fully expanded, and
+/// the indentation of the call's line.
+fn spliced(
+    source: SourceId,
+    splices: &[Splice],
+    sources: &SourceMap,
+    finish: &dyn Fn(String, usize) -> String,
+) -> String {
     let (text, start) = (sources.text(source), sources.start(source));
-    let (mut result, mut done) = (String::new(), 0);
+    let (mut result, mut done, mut indent) = (String::new(), 0, 0);
     for splice in splices {
-        let written = finish(spliced(splice.text, &splice.inner, sources, &|text| text));
+        let before = &text[done..(splice.call.start - start) as usize];
+        if let Some((_, line)) = before.rsplit_once('\n') {
+            indent = line.bytes().take_while(|&byte| byte == b' ').count();
+        }
+        let written = finish(spliced(splice.text, &splice.inner, sources, &|text, _| text), indent);
         let (open, close) = if splice.is_statement { ("", "") } else { ("(", ")") };
-        result.extend([&text[done..(splice.call.start - start) as usize], open, &written, close]);
+        result.extend([before, open, &written, close]);
         done = (splice.call.end - start) as usize;
     }
     result + &text[done..]
 }
 
-fn lay_out(text: &str) -> String {
+fn lay_out(text: &str, indent: usize) -> String {
     let tokens = syntax::lex(text, 0).unwrap_or_default();
     let mut layout = Layout { text, result: String::new(), done: 0 };
     for line in tokens.split(|token| token.kind == TokenKind::Newline) {
-        layout.line(line, 0);
+        layout.line(line, indent);
     }
     layout.result + &text[layout.done..]
 }

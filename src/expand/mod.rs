@@ -108,9 +108,14 @@ impl Expander {
         let libraries_before = self.libraries.len();
         let mut expansion =
             Expansion { expander: self, sources, runner, loading: Vec::new(), budget: Budget::default() };
-        let (mut module, splices) = expansion
-            .module(file, location.as_ref(), ModuleKind::Program, &mut scope)
-            .inspect_err(|_| self.libraries.truncate(libraries_before))?;
+        let expanded =
+            expansion.module(file, location.as_ref(), ModuleKind::Program, &mut scope).and_then(|expanded| {
+                if expanded.0.kind == ModuleKind::MacroLibrary {
+                    contract::read_all(&expanded.0.tokens, sources)?;
+                }
+                Ok(expanded)
+            });
+        let (mut module, splices) = expanded.inspect_err(|_| self.libraries.truncate(libraries_before))?;
         if may_be_library && module.kind == ModuleKind::Program && module.tokens.iter().any(libraries::is_export) {
             module.kind = ModuleKind::Library;
         }

@@ -139,14 +139,20 @@ impl SourceMap {
     }
 
     pub fn position(&self, span: Span) -> Position<'_> {
+        let ((file, line), (id, range)) = (self.file_and_line(span), self.file_range(span));
+        let before = self.text(id)[..range.start].rsplit('\n').next().unwrap_or_default();
+        Position { file, line, column: before.chars().count() + 1 }
+    }
+
+    /// Unlike a column, these are quick to find however long the line is.
+    pub fn file_and_line(&self, span: Span) -> (&str, usize) {
         let (id, range) = self.file_range(span);
         let Text { text, origin: Origin::File { name, line_starts }, .. } = &self.texts[id.0] else {
             unreachable!("a located span lies in a file")
         };
         let starts = line_starts
             .get_or_init(|| std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect());
-        let line = starts.partition_point(|&start| start <= range.start);
-        Position { file: name, line, column: text[starts[line - 1]..range.start].chars().count() + 1 }
+        (name, starts.partition_point(|&start| start <= range.start))
     }
 
     pub fn is_empty(&self) -> bool {
