@@ -2,6 +2,7 @@
 
 mod cases;
 mod command_line;
+mod demos;
 mod embedding;
 mod files;
 mod front_end_limits;
