@@ -19,4 +19,6 @@ pub use error::{Error, ErrorData, Result, Span};
 pub use higher::matrix_product;
 pub use macro_call::{MacroCall, Place};
 pub use storage::{Array, Int, Item, Items, Plain, Shape, Storage};
-pub use value::{Boxed, Callee, Event, Function, FunctionData, Key, Opaque, Outcome, Range, Shared, Tuple, Value};
+pub use value::{
+    Boxed, Callee, Event, Function, FunctionData, Key, Opaque, Outcome, Range, Shared, Tuple, Value, Waiting,
+};

@@ -61,7 +61,7 @@ impl Function {
             Callee::Builtin { builtin, .. } => builtin.arity(),
             Callee::Closure { code, .. } => context.closure_arity(code),
             Callee::Subscript { arity, .. } => arity,
-            Callee::Each { .. } => 1,
+            Callee::Each(_) => 1,
         };
         arity.saturating_sub(self.args.len())
     }
@@ -94,11 +94,6 @@ impl Function {
     pub fn apply2(&self, context: &mut dyn Context, left: Value, right: Value) -> Result<Value> {
         match (&self.callee, &self.args[..]) {
             (Callee::Closure { .. }, _) => context.apply_closure2(self, left, right),
-            (Callee::Builtin { builtin: Builtin::Each, .. }, [Value::Function(operand)])
-                if operand.missing_args(context) == 2 =>
-            {
-                higher::each_two(context, operand, left, right)
-            }
             (callee, []) if self.missing_args(context) == 2 => context.call_operand(callee, &mut [left, right]),
             (callee, [first]) if self.missing_args(context) == 2 => {
                 context.call_operand(callee, &mut [first.clone(), left, right])
@@ -115,7 +110,7 @@ impl Callee {
         match self {
             Callee::Builtin { builtin, float } => builtin.call(context, *float, args),
             Callee::Subscript { function, axes, .. } => higher::subscripted(context, function, axes, args),
-            Callee::Each { functions } => higher::each_pair(context, functions, take(&mut args[0])),
+            Callee::Each(waiting) => higher::each_pair(context, waiting, take(&mut args[0])),
             Callee::Closure { .. } => Function::new(self.clone()).apply_all(context, args),
         }
     }

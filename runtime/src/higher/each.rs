@@ -6,12 +6,14 @@ use super::{binary_op, scalar_count};
 use crate::primitives::{mix_contents, ravel, replicate, reshape};
 use crate::scalar::{self, Operand, Spread, paired_shape};
 use crate::storage::{Collector, item_count};
-use crate::{Array, Builtin, Callee, Context, Entry, Function, Result, Shape, Storage, Value};
+use crate::{Array, Builtin, Callee, Context, Entry, Function, Result, Shape, Storage, Value, Waiting};
 
 /// The results of `e_ach`: if they are functions, they wait for another array.
-fn results_or_waiting(results: Array, awaits_more: bool) -> Value {
-    let functions = results.iter().next().map_or(awaits_more, |first| matches!(first, Value::Function(_)));
-    if functions { Function::new(Callee::Each { functions: results.into() }).into() } else { results.into() }
+fn results_or_waiting(results: Array) -> Value {
+    if results.iter().next().is_some_and(|first| matches!(first, Value::Function(_))) {
+        return Function::new(Callee::Each(Waiting::Functions(results.into()))).into();
+    }
+    results.into()
 }
 
 pub fn each(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
@@ -20,13 +22,16 @@ pub fn each(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Va
     if let Some(Entry::Unary(op)) = function.as_builtin().map(Builtin::entry) {
         return scalar::unary(op, x);
     }
+    if function.missing_args(context) > 1 {
+        return Ok(Function::new(Callee::Each(Waiting::Items { operand: function.clone(), left: x })).into());
+    }
     let x = x.into_array()?;
     if x.is_empty() {
-        return Ok(results_or_waiting(x, function.missing_args(context) > 1));
+        return Ok(x.into());
     }
     let mut results = Collector::new(x.shape())?;
     x.iter().try_for_each(|item| results.push(function.apply(context, item)?))?;
-    Ok(results_or_waiting(results.finish()?, false))
+    Ok(results_or_waiting(results.finish()?))
 }
 
 /// `call` on the corresponding items of two arrays.
@@ -37,19 +42,19 @@ fn pairwise(x: Value, y: Value, mut call: impl FnMut(Value, Value) -> Result<Val
         return Ok(if y.array.is_empty() { y.array } else { x.array }.into());
     }
     (0..results.len()).try_for_each(|index| results.push(call(x.item(index), y.item(index))?))?;
-    Ok(results_or_waiting(results.finish()?, false))
+    Ok(results_or_waiting(results.finish()?))
 }
 
 /// Gives `e_ach` the array that it was waiting for.
-pub fn each_pair(context: &mut dyn Context, functions: &Value, y: Value) -> Result<Value> {
-    pairwise(functions.clone(), y, |function, item| function.into_function()?.apply_once(context, item))
-}
-
-/// `x 'f e_ach y` in one step, for an `f` that does nothing until it has both arguments.
-pub fn each_two(context: &mut dyn Context, function: &Function, x: Value, y: Value) -> Result<Value> {
-    match binary_op(function) {
-        Some(op) if x.item_count() > 0 => scalar::binary(op, x, y),
-        _ => pairwise(x, y, |x, y| function.apply2(context, x, y)),
+pub fn each_pair(context: &mut dyn Context, waiting: &Waiting, y: Value) -> Result<Value> {
+    match waiting {
+        Waiting::Functions(functions) => {
+            pairwise(functions.clone(), y, |function, item| function.into_function()?.apply_once(context, item))
+        }
+        Waiting::Items { operand, left } => match binary_op(operand) {
+            Some(op) => scalar::binary(op, left.clone(), y),
+            None => pairwise(left.clone(), y, |x, y| operand.apply2(context, x, y)),
+        },
     }
 }
 

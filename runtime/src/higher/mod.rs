@@ -12,7 +12,7 @@ mod windows;
 
 use std::mem::take;
 
-pub use each::{each, each_pair, each_two, map, rank, table};
+pub use each::{each, each_pair, map, rank, table};
 pub use inner::{inner, matrix_product};
 pub use reduce::{n_wise, reduce, scan};
 pub use subscript::subscripted;

@@ -49,6 +49,9 @@ pub fn reduce(context: &mut dyn Context, args: &mut [Value], float: bool) -> Res
 pub fn reduce_directly(function: &Function, x: &Array, axis: usize) -> Result<Option<Value>> {
     let Some(op) = binary_op(function) else { return Ok(None) };
     let shape = Axis::replaced(x.shape(), axis, &[]);
+    if shape.contains(&0) && x.shape()[axis] > 0 {
+        return x.empty_like(&shape).map(|empty| Some(empty.into()));
+    }
     windows::fold(op, x, axis, x.shape()[axis] as i64, &shape)
 }
 

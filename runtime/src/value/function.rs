@@ -26,8 +26,17 @@ pub enum Callee {
     Closure { code: u32, captures: Rc<[Value]> },
     /// Axes count from 1.
     Subscript { function: Function, axes: Rc<[u8]>, arity: usize },
-    /// `e_ach` waiting for its second array, with the functions that the items of the first gave.
-    Each { functions: Value },
+    /// `e_ach` waiting for its second array.
+    Each(Waiting),
+}
+
+/// What `e_ach` has made of its first array.
+#[derive(Clone, Debug)]
+pub enum Waiting {
+    /// A function for each item.
+    Functions(Value),
+    /// Nothing yet, since the operand does nothing until it has both items.
+    Items { operand: Function, left: Value },
 }
 
 impl Function {

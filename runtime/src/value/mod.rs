@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(crate) use compare::{float_key, hash_items, same_items};
-pub use function::{Callee, Function, FunctionData};
+pub use function::{Callee, Function, FunctionData, Waiting};
 pub use holders::{Boxed, Shared, Tuple};
 pub use opaque::{Event, Key, Opaque, Outcome};
 pub use range::Range;
