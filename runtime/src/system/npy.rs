@@ -11,7 +11,7 @@ use super::files::{read_failure, write_file};
 use super::streams::to_path;
 use crate::{Array, Error, Int, Item, Result, Value, by_int, primitives};
 
-const BLOCK_ITEMS: usize = 16 * 1024;
+const BLOCK_ITEMS: usize = 8 * 1024;
 
 pub fn load_floats(path: Value) -> Result<Value> {
     load(&to_path(&path)?, true)?.into_floats().map(Value::from)
@@ -71,7 +71,7 @@ struct Body<'a> {
 impl Body<'_> {
     fn read<T: Item, const WIDTH: usize>(&mut self, from_little_endian: impl Fn([u8; WIDTH]) -> T) -> Result<Array> {
         let mut array = Array::blank(T::STORAGE, &self.shape)?;
-        let mut block = vec![[0; WIDTH]; BLOCK_ITEMS];
+        let mut block = [[0; WIDTH]; BLOCK_ITEMS];
         for items in array.items_mut::<T>().chunks_mut(BLOCK_ITEMS) {
             let block = &mut block[..items.len()];
             self.file.read_exact(block.as_flattened_mut()).map_err(|cause| data_failure(self.path, &cause))?;
