@@ -90,14 +90,20 @@ impl Comparison {
     fn to_text(&self, path: &Path) -> String {
         let verdict = match (&self.difference, &self.jit.error) {
             (Some(Difference { text, line, column, interpreter, jit }), _) => format!(
-                "the engines DIFFER in {text}, at line {line}, column {column}\n  interpreter: {interpreter}\n  jit:         {jit}"
+                "the engines DIFFER in {text}, at line {line}, column {column}\n  \
+                 interpreter: {interpreter}\n  \
+                 jit:         {jit}"
             ),
             (None, Some(error)) => format!("the engines agree, and both stop with error[{}]", error.code),
             (None, None) => "the engines agree".to_owned(),
         };
         let [interpreter, compile, run, speedup] = self.figures();
         format!(
-            "{}: {verdict}\n  interpreter {interpreter:>10.2} ms\n  jit compile {compile:>10.2} ms\n  jit run     {run:>10.2} ms\n  speed-up    {speedup:>10.1} x",
+            "{}: {verdict}\n  \
+             interpreter {interpreter:>10.2} ms\n  \
+             jit compile {compile:>10.2} ms\n  \
+             jit run     {run:>10.2} ms\n  \
+             speed-up    {speedup:>10.1} x",
             path.display()
         )
     }

@@ -172,10 +172,9 @@ impl<'a> Evaluator<'a> {
 
         let result = result.ok_or_else(|| no_guard_matched(lambda))?;
         self.attribute(Some(id), result.span);
-        let is_call = matches!(&result.kind, ExprKind::Apply { function, left, .. } if primitive_of(function, left.as_deref()).is_none());
-        if !is_call {
-            return if piecewise { self.eval_piece(frame, id, result) } else { self.eval(frame, result) }
-                .map(Exit::Value);
+        if !is_call(result) {
+            let value = if piecewise { self.eval_piece(frame, id, result) } else { self.eval(frame, result) };
+            return value.map(Exit::Value);
         }
         if piecewise && let Some(value) = self.offer_expression(frame, id, result) {
             return Ok(Exit::Value(value));
@@ -196,8 +195,8 @@ impl<'a> Evaluator<'a> {
     /// Turns the arguments into a frame. Most are in their slots already.
     #[inline(never)]
     fn bind_params(&mut self, lambda: &ir::Function, mark: usize) -> Result<()> {
-        let in_place = |(index, param): &(usize, &Param)| matches!(param.pattern, Pattern::Bind(Slot(slot)) if slot as usize == *index);
-        let placed = lambda.params.iter().enumerate().take_while(in_place).count();
+        let is_in_slot = |param: &Param, slot| matches!(param.pattern, Pattern::Bind(bound) if bound == Slot(slot));
+        let placed = lambda.params.iter().zip(0..).take_while(|&(param, slot)| is_in_slot(param, slot)).count();
         if placed < lambda.params.len() {
             return self.bind_displaced_params(lambda, mark, placed);
         }
@@ -257,6 +256,13 @@ impl<'a> Evaluator<'a> {
         let (hook, cx) = self.world.hook_and_context()?;
         hook.expression(cx, id, expr, &self.stack[frame.base..], frame.captures)
     }
+}
+
+/// Whether an expression goes through `call`, so that as a result it is a tail call.
+#[inline]
+fn is_call(expr: &Expr) -> bool {
+    let ExprKind::Apply { function, left, .. } = &expr.kind else { return false };
+    primitive_of(function, left.as_deref()).is_none()
 }
 
 #[cold]
