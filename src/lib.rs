@@ -6,11 +6,13 @@ pub mod cli;
 pub mod core;
 pub mod eval;
 pub mod expand;
+pub mod jit;
 pub mod scope;
 pub mod session;
 pub mod stdlib;
 pub mod syntax;
 pub mod types;
 
-pub use session::{Array, CodeForm, Data, Definition, Engine, Error, Mode, Options, Place, Session, Source};
+pub use jit::CodeForm;
+pub use session::{Array, Data, Definition, Engine, Error, Mode, Options, Place, Session, Source};
 pub use xtl_runtime::system::{Capture, Generator, Host, Input, Output};

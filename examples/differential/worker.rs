@@ -139,7 +139,7 @@ fn execute(request: &Value) -> Value {
     let mut session =
         Session::new(Options { engine, threads, mode: Mode::Script, max_items: MAX_ITEMS, ..Options::default() }, host);
     let error = session.load(Source::text(request["program"].as_str().unwrap_or_default())).err();
-    let rules = fired_rules(&session);
+    let rules = session.optimisations();
     drop(session);
     json!({
         "output": output.take(),
@@ -149,9 +149,4 @@ fn execute(request: &Value) -> Value {
         "leaked": live_arrays() - arrays_before,
         "rules": rules,
     })
-}
-
-/// The names of the optimisations that the JIT used.
-fn fired_rules(_session: &Session) -> Vec<String> {
-    Vec::new()
 }

@@ -1,5 +1,6 @@
 //! Values, primitives and the C ABI that both engines call.
 
+pub mod abi;
 mod builtin;
 mod error;
 mod higher;

@@ -52,7 +52,7 @@ pub fn command() -> Command {
                     words(),
                 ]),
             with_source("explain", "Run a program, hiding its output, and show what was compiled and how").args([
-                option("show", "FORM", "Also print the generated code").value_parser(["clif", "asm"]),
+                option("show", "FORM", "Also print the generated code").value_parser(["ir", "clif", "asm"]),
                 untyped(),
                 words(),
             ]),

@@ -20,7 +20,11 @@ pub(super) fn options(matches: &ArgMatches) -> Options {
         None => Engine::Jit,
     };
     let pause = Duration::from_millis(value(matches, "delay").copied().unwrap_or(0));
-    let form = |name: &String| if name == "clif" { CodeForm::Clif } else { CodeForm::Assembly };
+    let form = |name: &String| match name.as_str() {
+        "ir" => CodeForm::Ir,
+        "clif" => CodeForm::Clif,
+        _ => CodeForm::Assembly,
+    };
     Options {
         engine,
         mode: if value::<PathBuf>(matches, "context").is_some() { Mode::Incremental } else { Mode::Script },

@@ -20,11 +20,12 @@ use crate::core::{self, Compiler};
 use crate::eval::hook::Hook;
 use crate::eval::{Evaluator, Failure, Profile, World, with_deep_stack};
 use crate::expand::{self, Expander};
+use crate::jit::{Jit, Rule};
 use crate::syntax::{Diagnostic, Module, ModuleKind, SourceId, SourceMap};
 pub use data::{Array, Data};
 pub use error::{Error, Place};
 use macros::Macros;
-pub use options::{CodeForm, Engine, Mode, Options, Source};
+pub use options::{Engine, Mode, Options, Source};
 
 /// A program that has been loaded so far, and the values of its definitions.
 ///
@@ -38,7 +39,7 @@ pub struct Session {
     compiler: Compiler,
     program: Program,
     globals: Vec<Option<Value>>,
-    hook: Option<Box<dyn Hook>>,
+    jit: Option<Jit>,
     profile: Option<Profile>,
     run_time: Duration,
 }
@@ -65,7 +66,7 @@ impl Session {
             compiler: new_compiler(&options),
             program: Program::default(),
             globals: Vec::new(),
-            hook: None,
+            jit: (options.engine != Engine::Interpreter).then(|| Jit::new(options.engine == Engine::JitAlways, options.show_code)),
             profile: options.profile.then(Profile::default),
             run_time: Duration::ZERO,
             options,
@@ -146,7 +147,7 @@ impl Session {
 
     /// The time that the JIT has spent compiling.
     pub fn compile_time(&self) -> Duration {
-        self.hook.as_ref().map(|hook| hook.compile_time()).unwrap_or_default()
+        self.jit.as_ref().map(Jit::compile_time).unwrap_or_default()
     }
 
     /// The time that the program has spent running, without checking or compiling.
@@ -156,7 +157,12 @@ impl Session {
 
     /// What the JIT has compiled, and how.
     pub fn explanation(&self) -> String {
-        String::from("Nothing was compiled.")
+        self.jit.as_ref().map_or("Nothing is compiled with --interp.".to_owned(), |jit| jit.report().render(&self.sources))
+    }
+
+    /// The names of the optimisations that the JIT has used.
+    pub fn optimisations(&self) -> Vec<&'static str> {
+        self.jit.iter().flat_map(|jit| jit.report().rules()).map(Rule::name).collect()
     }
 
     /// Time and allocation by function and by line, if `Options::profile` is set.
@@ -220,7 +226,7 @@ impl Session {
             sources: &self.sources,
             globals: &mut self.globals,
             host: &mut self.host,
-            hook: self.hook.as_mut().map(|hook| &mut **hook as &mut dyn Hook),
+            hook: self.jit.as_mut().map(|jit| jit as &mut dyn Hook),
             profile: self.profile.as_mut(),
         }));
         self.run_time += start.elapsed();
@@ -232,7 +238,7 @@ impl Drop for Session {
     /// Syntax trees are dropped by recursion, as deep as the longest chain.
     fn drop(&mut self) {
         let compiler = replace(&mut self.compiler, new_compiler(&self.options));
-        with_deep_stack(|| drop((self.hook.take(), compiler, take(&mut self.program), take(&mut self.macros))));
+        with_deep_stack(|| drop((self.jit.take(), compiler, take(&mut self.program), take(&mut self.macros))));
     }
 }
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use xtl_runtime::storage::DEFAULT_MAX_ITEMS;
 
+use crate::jit::CodeForm;
+
 /// Every engine gives the same results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -27,13 +29,6 @@ pub enum Mode {
     Incremental,
     /// The same, and `[]E_X` may unbind names.
     Interactive,
-}
-
-/// A way to print generated code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CodeForm {
-    Clif,
-    Assembly,
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,244 @@
+//! Branches, loops and threads. The same code serves one lane and many.
+
+use std::rc::Rc;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, Value, types};
+use cranelift_module::Module;
+use xtl_runtime::abi;
+
+use super::function::{Emitter, LoopHead, Values, block_args};
+use super::lanes::Wide;
+use super::{Job, signature};
+use crate::jit::ir::{Binary, For, Op, Range, Stmt, Var};
+use crate::jit::passes::cost;
+use crate::jit::passes::vectorise::Plan;
+
+/// A loop whose state may settle looks at it once in this many steps.
+const STEPS_BETWEEN_LOOKS: i64 = 8;
+/// A loop polls for an interrupt if one step costs this much.
+const WORTH_A_POLL: f64 = 2000.0;
+
+impl<'a> Emitter<'a> {
+    /// A block with parameters for these variables.
+    fn block_for(&mut self, vars: &[Var]) -> clif::Block {
+        let block = self.f.create_block();
+        for &var in vars {
+            let (ty, count) = self.slots(var);
+            (0..count).for_each(|_| _ = self.f.append_block_param(block, ty));
+        }
+        block
+    }
+
+    /// Goes on in a block made by `block_for`, and gives its parameters.
+    fn arrive(&mut self, block: clif::Block, vars: &[Var]) -> Values {
+        self.f.switch_to_block(block);
+        let params: Values = self.f.block_params(block).into();
+        self.define(vars, &params);
+        params
+    }
+
+    fn jump(&mut self, block: clif::Block, values: Option<Values>) {
+        if let Some(values) = values {
+            self.f.ins().jump(block, &block_args(&values));
+        }
+    }
+
+    pub fn branch(&mut self, stmt: &Stmt, dying: &[Var]) {
+        let (sides, after) = ([self.f.create_block(), self.f.create_block()], self.block_for(&stmt.results));
+        let (condition, owned) = (self.value(stmt.args[0]), self.owned.clone());
+        self.f.ins().brif(condition, sides[0], &[], sides[1], &[]);
+        for (side, block) in sides.into_iter().zip(&stmt.blocks) {
+            self.f.switch_to_block(side);
+            let results = self.block(block, dying, Some(&stmt.results));
+            self.jump(after, results);
+            self.owned.clone_from(&owned);
+        }
+        self.owned.retain(|var| !dying.contains(var));
+        self.arrive(after, &stmt.results);
+    }
+
+    pub fn repeat(&mut self, stmt: &Stmt) {
+        let body = &stmt.blocks[0];
+        let (header, after, starts) = (self.block_for(&body.params), self.block_for(&stmt.results), self.scalars(&stmt.args));
+        self.jump(header, Some(starts));
+        self.loops.push(LoopHead { header, params: body.params.clone(), outer: self.owned.clone() });
+        self.arrive(header, &body.params);
+        if stmt.may_not_end() {
+            self.poll();
+        }
+        let results = self.block(body, &body.params, Some(&stmt.results));
+        self.jump(after, results);
+        self.owned = self.loops.pop().expect("it was pushed").outer;
+        self.arrive(after, &stmt.results);
+    }
+
+    pub fn count(&mut self, stmt: &Rc<Stmt>, each: &For) {
+        let (from, to) = (self.value(stmt.args[0]), self.value(stmt.args[1]));
+        let (after, starts) = (self.block_for(&stmt.results), self.flatten(&stmt.args[2..], &stmt.results));
+        let rest = match self.plans.get(&Rc::as_ptr(stmt)).filter(|_| self.plan.is_none()) {
+            Some(plan) => self.count_in_lanes(stmt, each, plan, (from, to), starts, after),
+            None => Some((from, starts)),
+        };
+        if let Some((from, starts)) = rest {
+            self.count_singly(stmt, each, (from, to), starts, after);
+        }
+        self.arrive(after, &stmt.results);
+    }
+
+    fn offset(&mut self, x: Value, n: i64) -> Value {
+        let n = self.int(n);
+        self.f.ins().iadd(x, n)
+    }
+
+    /// One step of a loop whose parameters have been defined.
+    fn step(&mut self, stmt: &Stmt, outer: &[Var]) -> Option<Values> {
+        let body = &stmt.blocks[0];
+        let is_long = stmt.may_not_end() || cost::of_block(self.unit, body) >= WORTH_A_POLL || cost::steps(self.unit, stmt) > Range::EXTENT.hi as f64;
+        if is_long {
+            self.poll();
+        }
+        let next = self.block(body, &body.params, Some(&body.params[1..]));
+        self.owned = outer.to_vec();
+        next
+    }
+
+    fn count_singly(&mut self, stmt: &Stmt, each: &For, (from, to): (Value, Value), starts: Values, after: clif::Block) {
+        let (header, outer) = (self.block_for(&stmt.blocks[0].params), self.owned.clone());
+        let (first, has_steps) = (if each.backward { self.offset(to, -1) } else { from }, self.f.ins().icmp(IntCC::SignedLessThan, from, to));
+        self.f.ins().brif(has_steps, header, &block_args(&[&[first], &starts[..]].concat()), after, &block_args(&starts));
+        let params = self.arrive(header, &stmt.blocks[0].params);
+        let Some(next) = self.step(stmt, &outer) else { return };
+        if each.may_settle {
+            self.leave_if_settled(params[0], &params[1..], &next, after);
+        }
+        let index = self.offset(params[0], if each.backward { -1 } else { 1 });
+        let (test, bound) = if each.backward { (IntCC::SignedGreaterThanOrEqual, from) } else { (IntCC::SignedLessThan, to) };
+        let has_more = self.f.ins().icmp(test, index, bound);
+        self.f.ins().brif(has_more, header, &block_args(&[&[index], &next[..]].concat()), after, &block_args(&next));
+    }
+
+    fn leave_if_settled(&mut self, index: Value, before: &[Value], now: &[Value], after: clif::Block) {
+        let (look, onward, mask) = (self.f.create_block(), self.f.create_block(), self.int(STEPS_BETWEEN_LOOKS - 1));
+        let phase = self.f.ins().band(index, mask);
+        self.f.ins().brif(phase, onward, &[], look, &[]);
+        self.f.switch_to_block(look);
+        let bits = if self.plan.is_some() { types::I8X16 } else { types::I64 };
+        let mut changes = Values::new();
+        for (&before, &now) in before.iter().zip(now) {
+            let (before, now) = (self.cast(before, bits), self.cast(now, bits));
+            changes.push(self.f.ins().bxor(before, now));
+        }
+        let changes = changes.into_iter().reduce(|a, b| self.f.ins().bor(a, b)).expect("it has a state");
+        let has_changed = if self.plan.is_some() { self.f.ins().vany_true(changes) } else { changes };
+        self.f.ins().brif(has_changed, onward, &[], after, &block_args(now));
+        self.f.switch_to_block(onward);
+    }
+
+    /// Gives where the steps that are left over start, and the totals so far, if there can be any.
+    fn count_in_lanes(
+        &mut self,
+        stmt: &Stmt,
+        each: &For,
+        plan: &'a Plan,
+        (from, to): (Value, Value),
+        starts: Values,
+        after: clif::Block,
+    ) -> Option<(Value, Values)> {
+        let (body, lanes, reductions) = (&stmt.blocks[0], plan.lanes as i64, each.reductions.as_deref().unwrap_or_default());
+        let steps = self.unit.as_int(stmt.args[1]).zip(self.unit.as_int(stmt.args[0])).map(|(to, from)| to - from);
+        let has_rest = steps.is_none_or(|steps| steps < lanes || (steps % lanes != 0 && !reductions.is_empty()));
+        let (rest, finish, last) = (self.block_for(&body.params), self.f.create_block(), self.offset(to, -lanes));
+
+        self.plan = Some(plan);
+        let header = self.f.create_block();
+        let mut first = vec![from];
+        for ((&op, &start), &total) in reductions.iter().zip(&starts).zip(&body.params[1..]) {
+            let neutral = if matches!(op, Binary::Add | Binary::Xor) { self.int(0) } else { start };
+            let (ty, count) = self.slots(total);
+            first.extend(std::iter::repeat_n(self.splat(neutral, ty), count));
+        }
+        for &value in &first {
+            self.f.append_block_param(header, self.f.func.dfg.value_type(value));
+        }
+        if has_rest {
+            let fills_lanes = self.f.ins().icmp(IntCC::SignedLessThanOrEqual, from, last);
+            self.f.ins().brif(fills_lanes, header, &block_args(&first), rest, &block_args(&[&[from], &starts[..]].concat()));
+        } else {
+            self.f.ins().jump(header, &block_args(&first));
+        }
+
+        self.f.switch_to_block(header);
+        let (params, one): (Values, _) = (self.f.block_params(header).into(), self.int(1));
+        self.values.insert(body.params[0], Wide::Affine { first: params[0], step: one });
+        self.define(&body.params[1..], &params[1..]);
+        let totals = self.step(stmt, &self.owned.clone()).expect("a vectorised body gives its results");
+        let index = self.offset(params[0], lanes);
+        let has_more = self.f.ins().icmp(IntCC::SignedLessThanOrEqual, index, last);
+        self.f.ins().brif(has_more, header, &block_args(&[&[index], &totals[..]].concat()), finish, &[]);
+
+        self.f.switch_to_block(finish);
+        self.define(&body.params[1..], &totals);
+        let fold = |((&op, &start), &total): ((&Binary, &Value), &Var)| self.fold_lanes(op, total, start);
+        let totals: Values = reductions.iter().zip(&starts).zip(&body.params[1..]).map(fold).collect();
+        self.plan = None;
+        if reductions.is_empty() {
+            // The last lanes overlap steps that are done, which only stores the same items again.
+            let is_short = self.f.ins().icmp(IntCC::SignedLessThan, index, to);
+            self.f.ins().brif(is_short, header, &[last.into()], after, &[]);
+        } else if has_rest {
+            self.jump(rest, Some([&[index], &totals[..]].concat().into()));
+        } else {
+            self.jump(after, Some(totals));
+        }
+        has_rest.then(|| {
+            self.f.switch_to_block(rest);
+            let params = self.f.block_params(rest);
+            (params[0], params[1..].into())
+        })
+    }
+
+    /// What a kernel needs from outside. In its buffer these follow the totals.
+    fn captures(&self, stmt: &Stmt) -> Vec<Var> {
+        stmt.blocks[0].free_vars().into_iter().filter(|&var| !self.unit.is_constant(var)).collect()
+    }
+
+    pub fn launch(&mut self, stmt: &Rc<Stmt>) {
+        let signature = signature(self.module.isa().default_call_conv(), [types::I64; 4], [types::I64]);
+        let id = self.module.declare_anonymous_function(&signature).expect("it has no name to clash");
+        self.jobs.push((id, Job::Kernel(stmt.clone())));
+        let kernel = self.module.declare_func_in_func(id, self.f.func);
+        let words = self.scalars(&[&stmt.args[2..], &self.captures(stmt)].concat());
+        let buffer = self.scratch(words.len());
+        self.write_words(buffer, &words);
+        let args = [self.environment, self.f.ins().func_addr(types::I64, kernel), buffer, self.value(stmt.args[0]), self.value(stmt.args[1])];
+        let status = self.call_for_word(abi::launch as _, &args);
+        self.propagate(status);
+        let totals = self.read_words(buffer, &stmt.results);
+        self.define(&stmt.results, &totals);
+    }
+
+    pub fn kernel(&mut self, stmt: &Stmt, params: &[Value]) -> Option<Values> {
+        let (Op::Parallel(reductions), body, buffer) = (&stmt.op, &stmt.blocks[0], params[0]) else { unreachable!("only a parallel loop has a kernel") };
+        let (captures, first_capture) = (self.captures(stmt), self.offset(buffer, 8 * reductions.len() as i64));
+        let values = self.read_words(first_capture, &captures);
+        self.define(&captures, &values);
+        self.define(&body.params, &params[1..]);
+        // The arrays stay with the thread that launched the kernel.
+        self.owned.clear();
+        let partials = self.block(body, &[], None)?;
+        for ((place, op), partial) in (0..).zip(reductions.iter()).zip(partials) {
+            let op = match op {
+                Binary::Add => AtomicRmwOp::Add,
+                Binary::Min => AtomicRmwOp::Smin,
+                Binary::Max => AtomicRmwOp::Smax,
+                Binary::And => AtomicRmwOp::And,
+                Binary::Or => AtomicRmwOp::Or,
+                _ => AtomicRmwOp::Xor,
+            };
+            let total = self.offset(buffer, 8 * place);
+            self.f.ins().atomic_rmw(types::I64, MemFlagsData::trusted(), op, total, partial);
+        }
+        Some(Values::new())
+    }
+}

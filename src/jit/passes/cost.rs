@@ -1,0 +1,58 @@
+//! Rough costs, in units of one simple instruction.
+
+use crate::jit::ir::{Binary, Block, Op, Range, Stmt, Unary, Unit, Var};
+
+/// A guess at the steps of a loop whose bounds are not constant.
+pub const UNKNOWN_STEPS: f64 = 64.0;
+/// Fewer items than this gain nothing from threads.
+const FEWEST_SHARED_ITEMS: f64 = 16384.0;
+const MOST_STORED_ITEMS: f64 = 67_108_864.0;
+/// An item that costs this much is quicker computed on threads and stored than computed in order.
+const DEAR_ITEM: f64 = 16.0;
+
+pub fn expected(range: Range) -> f64 {
+    if range.hi >= Range::EXTENT.hi { UNKNOWN_STEPS.max(range.lo as f64) } else { range.hi.max(0) as f64 }
+}
+
+pub fn count(unit: &Unit, extents: &[Var]) -> f64 {
+    extents.iter().map(|&extent| expected(unit.ty(extent).range())).product()
+}
+
+/// How often one run of a statement runs its blocks.
+pub fn steps(unit: &Unit, stmt: &Stmt) -> f64 {
+    match &stmt.op {
+        Op::Nest(nest) => count(unit, &stmt.args[..nest.rank]),
+        Op::Update(_) => count(unit, &stmt.args[1..]),
+        Op::For(_) => expected(unit.ty(stmt.args[1]).range()),
+        Op::Loop(_) if stmt.may_not_end() => UNKNOWN_STEPS,
+        _ => 1.0,
+    }
+}
+
+pub fn of_op(unit: &Unit, stmt: &Stmt) -> f64 {
+    match stmt.op {
+        Op::Binary(Binary::Div | Binary::Mod) if unit.is_constant(stmt.args[1]) => 5.0,
+        Op::Binary(Binary::Div | Binary::Mod | Binary::UnsignedDiv) => 24.0,
+        Op::Binary(Binary::FloatDiv) => 16.0,
+        Op::Unary(Unary::Sqrt) => 30.0,
+        Op::Binary(Binary::MulHigh) | Op::Checked(..) | Op::If => 2.0,
+        Op::Maths(_) | Op::Roll => 80.0,
+        Op::Pack | Op::Join | Op::Slice | Op::Reshape | Op::Allocate => 100.0,
+        Op::Call(_) | Op::Runtime(_) => 1000.0,
+        _ => 1.0,
+    }
+}
+
+pub fn of_stmt(unit: &Unit, stmt: &Stmt) -> f64 {
+    let inner = stmt.blocks.iter().map(|block| of_block(unit, block)).fold(0.0, f64::max);
+    of_op(unit, stmt) + steps(unit, stmt) * inner
+}
+
+pub fn of_block(unit: &Unit, block: &Block) -> f64 {
+    block.stmts.iter().map(|stmt| of_stmt(unit, stmt)).sum()
+}
+
+/// Whether a nest should keep out of a loop that runs in order, which would deny it lanes and threads.
+pub fn is_better_apart(unit: &Unit, nest: &Stmt) -> bool {
+    (FEWEST_SHARED_ITEMS..=MOST_STORED_ITEMS).contains(&steps(unit, nest)) && of_block(unit, &nest.blocks[0]) >= DEAR_ITEM
+}

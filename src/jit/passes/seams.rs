@@ -1,0 +1,128 @@
+//! Splits a loop where its index crosses a seam: the wrap of a rotation, or the end of a part of a join. The
+//! pieces share one body, in which each such test is decided before the piece starts.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use super::cost;
+use crate::jit::build::{Builder, Control, Flow, Linear, Rewrite};
+use crate::jit::ir::{Binary, Effects, Exit, Op, Stmt, Var, Vars};
+use crate::jit::rule::Rule;
+
+/// In a shorter loop, or with more seams, the pieces would be too short to gain.
+const FEWEST_STEPS: f64 = 12.0;
+const MOST_SEAMS: usize = 64;
+
+/// A rotation of a rotation shows its second seam only once the first is split.
+pub fn run(b: &mut Builder) {
+    for _ in 0..2 {
+        if has_seams(b) {
+            Splitter { b, before: FxHashMap::default() }.run();
+        }
+    }
+}
+
+fn is_test(stmt: &Stmt) -> bool {
+    matches!(stmt.op, Op::Binary(Binary::Before | Binary::Wrap))
+}
+
+fn has_seams(b: &Builder) -> bool {
+    let mut found = false;
+    b.functions.iter().for_each(|function| function.body.walk(&mut |stmt| found |= !seams(b, stmt).is_empty()));
+    found
+}
+
+/// A test that holds before an index, or else from it on.
+struct Seam {
+    test: Var,
+    index: Linear,
+    holds_before: bool,
+}
+
+fn has_storing_loop(stmt: &Stmt) -> bool {
+    stmt.blocks[0].stmts.iter().any(|inner| !inner.blocks.is_empty() && inner.effects.contains(Effects::STORES))
+}
+
+fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
+    let mut seams = Vec::new();
+    let is_innermost = matches!(&stmt.op, Op::For(each) if !each.backward && each.reductions.is_some()) && !has_storing_loop(stmt);
+    if !is_innermost || cost::steps(b, stmt) < FEWEST_STEPS || stmt.effects.contains(Effects::HEAP) {
+        return seams;
+    }
+    let (body, mut inside) = (&stmt.blocks[0], Vec::new());
+    inside.extend_from_slice(&body.params);
+    body.walk(&mut |stmt| inside.extend(stmt.results.iter().chain(stmt.blocks.iter().flat_map(|block| &block.params))));
+    body.walk(&mut |test| {
+        if !is_test(test) {
+            return;
+        }
+        // The test is `slope * index + rest < 0`.
+        let mut rest = b.linear(&[(test.args[0], 1), (test.args[1], -1)]);
+        let slope = rest.take(body.params[0]);
+        let is_small = |&(var, scale): &(Var, i64)| b.range(var).corners(crate::jit::ir::Range::only(scale), |x, y| x * y * 64).fit().is_some();
+        if slope.abs() == 1 && rest.terms.iter().all(|term| !inside.contains(&term.0) && is_small(term)) {
+            rest.terms.iter_mut().for_each(|term| term.1 *= -slope);
+            rest.constant = if slope == 1 { -rest.constant } else { rest.constant + 1 };
+            seams.push(Seam { test: test.results[0], index: rest, holds_before: slope == 1 });
+        }
+    });
+    seams.truncate(MOST_SEAMS);
+    seams
+}
+
+struct Splitter<'b> {
+    b: &'b mut Builder,
+    /// For each test, whether its left side is before its right in the current piece.
+    before: FxHashMap<Var, Var>,
+}
+
+impl Rewrite for Splitter<'_> {
+    fn builder(&mut self) -> &mut Builder {
+        self.b
+    }
+
+    fn stmt(&mut self, stmt: &Rc<Stmt>) -> Flow {
+        if let Some(&before) = stmt.results.first().and_then(|test| self.before.get(test)) {
+            let args = self.b.images(&stmt.args);
+            let range = self.b.ty(stmt.results[0]).range();
+            return Ok(smallvec![if stmt.op == Op::Binary(Binary::Wrap) { self.b.wrapped(args[0], args[1], before, range) } else { before }]);
+        }
+        let seams = seams(self.b, stmt);
+        if seams.is_empty() { self.copy(stmt) } else { Ok(self.split(stmt, seams)) }
+    }
+}
+
+impl Splitter<'_> {
+    fn split(&mut self, stmt: &Rc<Stmt>, seams: Vec<Seam>) -> Vars {
+        let (b, Op::For(each)) = (&mut *self.b, &stmt.op) else { unreachable!("only loops have seams") };
+        b.fire(Rule::SplitSeams);
+        let args = b.images(&stmt.args);
+        b.open(Control::Repeat { certain: true });
+        let mut params = b.params_like(&stmt.blocks[0].params);
+        params[0] = b.param(b.ty(params[0]).clone());
+        let (from, mut to, mut ends) = (params[0], args[1], Vec::new());
+        for mut seam in seams {
+            seam.index.terms.iter_mut().for_each(|term| term.0 = b.image(term.0));
+            let index = b.sum(&seam.index);
+            let is_ahead = b.binary(Binary::Less, from, index);
+            if !ends.contains(&index) {
+                ends.push(index);
+                let nearer = b.binary(Binary::Min, to, index);
+                to = b.select(is_ahead, nearer, to);
+            }
+            self.before.insert(seam.test, if seam.holds_before { is_ahead } else { b.not(is_ahead) });
+        }
+        let carried = self.copy_loop(stmt, [&[from, to], &params[1..]].concat().into());
+
+        let b = &mut *self.b;
+        let types: Vec<_> = stmt.results.iter().map(|&result| b.ty(result).clone()).collect();
+        let exits = [Exit::Continue { outer: 0, state: [&[to], &carried[..]].concat().into() }, Exit::Yield(carried)];
+        let blocks = exits.map(|exit| crate::jit::ir::Block { params: Vars::new(), stmts: Vec::new(), exit }).into();
+        let has_more = b.binary(Binary::Less, to, args[1]);
+        let results = b.add(Op::If, smallvec![has_more], blocks, &types, Effects::empty());
+        let body = b.close(params, Exit::Yield(results));
+        b.add(Op::Loop(each.spans[0]), [&args[..1], &args[2..]].concat().into(), vec![body], &types, Effects::empty())
+    }
+}

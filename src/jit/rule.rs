@@ -1,0 +1,52 @@
+//! The optimisations, by the names under which reports and tests know them.
+
+macro_rules! rules {
+    ($($variant:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Rule {
+            $($variant,)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Rule] = &[$(Rule::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Rule::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+rules! {
+    TailLoop "tail-loop",
+    DirectCall "direct-call",
+    InlineRecursion "inline-recursion",
+    Registers "registers",
+    ProveNoOverflow "prove-no-overflow",
+    ProveIndex "prove-index",
+    BoundTotal "bound-total",
+    GuessNarrow "guess-narrow",
+    Hoist "hoist",
+    Fuse "fuse",
+    FuseJoin "fuse-join",
+    FuseFilter "fuse-filter",
+    Merge "merge",
+    Interchange "interchange",
+    StopWhenSettled "stop-when-settled",
+    DelayEdit "delay-edit",
+    EditInPlace "edit-in-place",
+    Flatten "flatten",
+    Unroll "unroll",
+    SplitSeams "split-seams",
+    Shift "shift",
+    DivideByConstant "divide-by-constant",
+    DivideByInvariant "divide-by-invariant",
+    TestDivisibility "test-divisibility",
+    Speculate "speculate",
+    MatrixProduct "matrix-product",
+    Vectorise "vectorise",
+    VectoriseOuter "vectorise-outer",
+    Threads "threads",
+}

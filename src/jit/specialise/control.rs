@@ -1,0 +1,71 @@
+//! Branches.
+
+use smallvec::smallvec;
+
+use super::junction::Junction;
+use super::staged::Staged;
+use super::{Out, Specialiser, Stop};
+use crate::jit::build::Control;
+use crate::jit::ir::{Effects, Exit, Failure, Layout, Leaf, Op, Range, Var, Vars};
+
+impl Specialiser<'_> {
+    /// A guard's condition, checked to be a scalar 0 or 1.
+    pub fn truth(&mut self, condition: &Staged) -> Out<Var> {
+        let condition = match condition {
+            Staged::Held(..) => self.convert(condition, Layout::Leaf(Leaf::Int(Range::BOOL)), Failure::Error)?,
+            other => other.clone(),
+        };
+        let Some(var) = self.int(&condition) else { return self.fail() };
+        self.require_range(var, Range::BOOL)?;
+        Ok(var)
+    }
+
+    /// The value of whichever side the condition chooses.
+    pub fn branch(&mut self, condition: Var, side: &mut dyn FnMut(&mut Self, bool) -> Out<Staged>) -> Out<Staged> {
+        if let Some(truth) = self.b.constant(condition) {
+            return side(self, truth == 1);
+        }
+        let mark = self.mark();
+        let cells = mark.cells.len();
+        let mut junction = None;
+        let mut arms = Vec::new();
+        for truth in [true, false] {
+            self.b.open_branch(condition, truth);
+            let (value, exit) = match side(self, truth) {
+                Ok(value) => (Some(self.with_cells(value, cells)), Exit::Unreachable),
+                Err(Stop::Leave(Exit::Fail(failure))) if truth => {
+                    self.rewind(&mark);
+                    let otherwise = self.b.not(condition);
+                    self.require(otherwise, failure)?;
+                    return side(self, false);
+                }
+                Err(Stop::Leave(exit)) => (None, exit),
+                Err(stop) => return Err(stop),
+            };
+            match (&mut junction, &value) {
+                (None, Some(value)) => junction = Some(self.junction(value, None)),
+                (Some(junction), Some(value)) => _ = self.absorb(junction, value)?,
+                (_, None) => {}
+            }
+            arms.push((self.b.close(Vars::new(), exit), value));
+            self.restore(&mark);
+        }
+        if let Some(junction) = &mut junction {
+            // A value that both sides give comes from outside them.
+            let both: Vec<_> = arms.iter().filter_map(|arm| arm.1.clone()).collect();
+            self.detach(junction, if both.len() == 2 { &both } else { &mark.cells }, cells)?;
+        }
+        let mut blocks = Vec::new();
+        for (mut block, value) in arms {
+            if let Some((junction, value)) = junction.as_ref().zip(value) {
+                self.b.reopen(Control::Branch, block.stmts);
+                let vars = self.pass(junction, &value)?;
+                block = self.b.close(Vars::new(), Exit::Yield(vars));
+            }
+            blocks.push(block);
+        }
+        let types = junction.as_ref().map_or(Vec::new(), Junction::types);
+        let results = self.b.add(Op::If, smallvec![condition], blocks, &types, Effects::empty());
+        self.leave(junction.as_ref(), &results)
+    }
+}

@@ -1,0 +1,185 @@
+//! Turns a region of the core into IR by running it on staged values: what is known now is worked out, calls
+//! are inlined, and each built-in becomes the loop nest that defines it or else a call into the runtime.
+
+mod builtin;
+mod call;
+mod control;
+mod edit;
+mod eval;
+mod fold;
+mod higher;
+mod junction;
+mod nest;
+mod region;
+mod runtime;
+mod scalar;
+mod search;
+mod staged;
+mod structure;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use xtl_runtime::Span;
+
+pub use region::{Code, Specialised, specialise};
+
+use self::call::{Activation, Instance};
+use self::staged::{Operand, Staged, Thunk};
+use super::build::{self, Builder};
+use super::guess::{Guess, Guesses};
+use super::ir::{Exit, Failure, Var};
+use crate::core::ir::GlobalId;
+use crate::eval::hook::Context;
+
+/// Why a region is left to the evaluator.
+#[derive(Clone, Copy, Debug)]
+pub struct Unsupported {
+    pub reason: &'static str,
+    pub span: Span,
+}
+
+/// Why an expression gave no value.
+enum Stop {
+    /// The code leaves the open block.
+    Leave(Exit),
+    /// The inlined call at this place on the stack is recursive, and has to become a function.
+    Recursive(usize),
+    /// A mutable global has to be added to the region's inputs.
+    NewMutable,
+    Unsupported(Unsupported),
+}
+
+type Out<T> = Result<T, Stop>;
+
+/// `None` leaves a built-in to the runtime.
+type Native = Out<Option<Operand>>;
+
+/// Expressions visited, over all attempts, before a region is given up.
+const FUEL: usize = 100_000;
+/// Work that is repeated this often is worth a guess, which will then fail early if at all.
+const HOT_REPEATS: f64 = 1000.0;
+
+struct Specialiser<'a> {
+    b: Builder,
+    cx: Context<'a>,
+    guesses: &'a mut Guesses,
+    /// Thresholds are off, so that tests reach compiled code with small programs.
+    eager: bool,
+    fuel: usize,
+    /// The application being specialised.
+    span: Span,
+
+    /// The globals that the region itself defines.
+    defined: FxHashMap<GlobalId, Staged>,
+    /// The mutable globals that it uses, which are its first cells.
+    mutables: &'a mut Vec<GlobalId>,
+    /// What each mutable variable holds here.
+    cells: Vec<Staged>,
+    /// How often cells have been read or written.
+    cell_uses: usize,
+    /// The lazy arguments that have been evaluated on the way here.
+    forced: Vec<(Rc<Thunk>, Staged)>,
+    /// Constant arrays by address.
+    constants: FxHashMap<usize, Var>,
+    origins: FxHashMap<Var, Origin>,
+
+    /// The inlined calls of the function being built.
+    stack: Vec<Activation>,
+    instances: Vec<Instance>,
+    /// The lambdas that are not inlined.
+    outlined: FxHashSet<u32>,
+    /// The function being built is not the region's entry.
+    in_instance: bool,
+    loops: usize,
+
+    /// An estimate of how often the code being built runs.
+    repeats: f64,
+    /// An estimate of the nanoseconds that compiling saves over the evaluator.
+    saving: f64,
+}
+
+/// How an array was made, where a consumer can do without the array itself.
+#[derive(Clone)]
+enum Origin {
+    /// The items of `data` at which a mask is 1.
+    Filter { mask: Operand, data: Operand },
+    Transpose(Operand),
+}
+
+struct Mark {
+    builder: build::Mark,
+    cells: Vec<Staged>,
+    forced: usize,
+    saving: f64,
+}
+
+impl Specialiser<'_> {
+    fn unsupported<T>(&self, reason: &'static str) -> Out<T> {
+        Err(Stop::Unsupported(Unsupported { reason, span: self.span }))
+    }
+
+    fn fail<T>(&self) -> Out<T> {
+        Err(Stop::Leave(Exit::Fail(Failure::Error)))
+    }
+
+    fn spend(&mut self) -> Out<()> {
+        self.fuel = self.fuel.saturating_sub(1);
+        if self.fuel == 0 || self.b.vars.len() > 4 * FUEL { self.unsupported("it is too large") } else { Ok(()) }
+    }
+
+    /// Goes on only if the condition holds.
+    fn require(&mut self, condition: Var, failure: Failure) -> Out<()> {
+        if self.b.constant(condition) == Some(0) {
+            return Err(Stop::Leave(Exit::Fail(failure)));
+        }
+        self.b.check(condition, failure);
+        Ok(())
+    }
+
+    fn require_range(&mut self, x: Var, range: super::ir::Range) -> Out<()> {
+        let inside = self.b.lies_in(x, range);
+        self.require(inside, Failure::Error)
+    }
+
+    fn dare(&mut self, guess: Guess) -> Option<Failure> {
+        self.guesses.dare(self.span, guess)
+    }
+
+    fn dare_if_hot(&mut self, guess: Guess) -> Option<Failure> {
+        if self.eager || self.repeats >= HOT_REPEATS { self.dare(guess) } else { None }
+    }
+
+    /// Whether a condition holds from here on: surely, or by a guess that is checked.
+    fn presume(&mut self, condition: Var, guess: Guess) -> bool {
+        match self.b.constant(condition) {
+            Some(truth) => truth == 1,
+            None => self.dare(guess).map(|failure| self.b.check(condition, failure)).is_some(),
+        }
+    }
+
+    fn mark(&self) -> Mark {
+        Mark { builder: self.b.mark(), cells: self.cells.clone(), forced: self.forced.len(), saving: self.saving }
+    }
+
+    fn rewind(&mut self, mark: &Mark) {
+        self.b.rewind(&mark.builder);
+        self.restore(mark);
+        self.saving = mark.saving;
+    }
+
+    /// Forgets the assignments and lazy arguments of a block that has been closed.
+    fn restore(&mut self, mark: &Mark) {
+        self.cells.clone_from(&mark.cells);
+        self.forced.truncate(mark.forced);
+    }
+
+    /// Builds the body of a loop that is expected to take this many steps.
+    fn repeated<T>(&mut self, steps: f64, body: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.repeats;
+        (self.repeats, self.loops) = (before * steps, self.loops + 1);
+        let result = body(self);
+        (self.repeats, self.loops) = (before, self.loops - 1);
+        result
+    }
+}

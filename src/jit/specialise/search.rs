@@ -1,0 +1,173 @@
+//! Searches, orders, filters and radixes: loops where they are short, and otherwise calls whose results have
+//! a known rank and range.
+
+use xtl_runtime::Builtin;
+use xtl_runtime::scalar::BinaryOp;
+
+use super::builtin::Application;
+use super::nest::Order;
+use super::staged::{Kind, Operand, Staged};
+use super::{Native, Origin, Specialiser};
+use crate::jit::build::Builder;
+use crate::jit::ir::{Binary, Leaf, Range, Var, Vars};
+
+/// Up to this length, comparing with every item beats a call that can stop early.
+const LONGEST_INLINE_SEARCH: i64 = 256;
+
+/// Whether two items count as the same in a search, where a NaN is itself.
+fn same(b: &mut Builder, kind: Kind, x: Var, y: Var) -> Var {
+    if kind != Kind::Float {
+        return b.binary(Binary::Equal, x, y);
+    }
+    let [x_is_nan, y_is_nan] = [x, y].map(|item| b.binary(Binary::FloatNotEqual, item, item));
+    let (equal, both_nan) = (b.binary(Binary::FloatEqual, x, y), b.binary(Binary::And, x_is_nan, y_is_nan));
+    b.binary(Binary::Or, equal, both_nan)
+}
+
+impl Specialiser<'_> {
+    pub fn matches(&mut self, x: &Operand, y: &Operand) -> Option<Operand> {
+        let is_inline = x.extents.iter().all(|&extent| self.b.is_constant(extent)) && self.expected_count(&x.extents) <= LONGEST_INLINE_SEARCH as f64;
+        if x.kind != y.kind || x.extents != y.extents || !is_inline {
+            return None;
+        }
+        Some(Kind::Int.scalar(self.combine(&x.extents, Binary::And, 1, |b, index| {
+            let (left, right) = (x.at(b, index), y.at(b, index));
+            same(b, x.kind, left, right)
+        })))
+    }
+
+    /// For each needle, a value combined over the haystack from whether and where it matches.
+    fn search(&mut self, needles: &Operand, haystack: &Operand, op: Binary, start: i64, found: impl Fn(&mut Builder, Var, &[Var]) -> Var) -> Option<Operand> {
+        let count = self.b.product(&haystack.extents);
+        let is_inline = self.is_short(haystack) || (needles.rank() == 0 && self.b.range(count).hi <= LONGEST_INLINE_SEARCH);
+        if !is_inline || needles.kind != haystack.kind {
+            return None;
+        }
+        let mut item = |s: &mut Self, outer: &[Var]| {
+            let needle = needles.at(&mut s.b, outer);
+            Ok(s.combine(&haystack.extents, op, start, |b, index| {
+                let item = haystack.at(b, index);
+                let is_match = same(b, needles.kind, needle, item);
+                found(b, is_match, index)
+            }))
+        };
+        self.try_build(&needles.extents, Kind::Int, &mut item).ok()
+    }
+
+    pub fn index_of(&mut self, call: &Application<'_>, x: &Operand, y: &Operand) -> Native {
+        let Some(rank) = x.rank().checked_sub(1).and_then(|cell| y.rank().checked_sub(cell)) else { return Ok(None) };
+        let absent = self.b.add_constant(x.extents[0], 1);
+        let beyond = self.b.range(absent).hi;
+        if x.rank() == 1 && self.b.constant(absent).is_some() {
+            let position = |b: &mut Builder, is_match, index: &[Var]| {
+                let position = b.add_constant(index[0], 1);
+                b.select(is_match, position, absent)
+            };
+            if let Some(positions) = self.search(y, x, Binary::Min, beyond, position) {
+                return Ok(Some(positions));
+            }
+        }
+        self.typed(call, self.leaf_of(Kind::Int, Range::new(1, beyond), &y.extents[..rank]), true)
+    }
+
+    pub fn member(&mut self, call: &Application<'_>, x: &Operand, y: &Operand) -> Native {
+        match self.search(x, y, Binary::Or, 0, |_, is_match, _| is_match) {
+            Some(found) => Ok(Some(found)),
+            None => self.typed(call, self.leaf_of(Kind::Int, Range::BOOL, &x.extents), true),
+        }
+    }
+
+    /// The leaf of `x` with another range of lengths along one axis.
+    fn resized(&self, x: &Operand, axis: usize, lengths: Range) -> Leaf {
+        let mut ty = (**self.b.array(x.var)).clone();
+        ty.extents[axis] = lengths;
+        Leaf::Array(ty.into())
+    }
+
+    /// `s_ort`, `u_nique` and `g_rade`.
+    pub fn order(&mut self, call: &Application<'_>, x: &Operand) -> Native {
+        let Some(axis) = call.axis(x) else { return Ok(None) };
+        let tally = self.b.range(x.extents[axis]);
+        let leaf = match call.builtin {
+            Builtin::Sort => self.resized(x, axis, tally),
+            Builtin::Unique => self.resized(x, axis, Range::new(tally.lo.min(1), tally.hi)),
+            _ => self.leaf_of(Kind::Int, Range::new(1, tally.hi.max(1)), &x.extents[axis..=axis]),
+        };
+        self.typed(call, leaf, true)
+    }
+
+    pub fn replicate(&mut self, call: &Application<'_>, counts: &Operand, x: &Operand) -> Native {
+        let Some(axis) = call.axis(x).filter(|_| counts.kind == Kind::Int && counts.rank() <= 1) else { return Ok(None) };
+        let (tally, times) = (x.extents[axis], self.b.range(counts.var));
+        if let Some(times) = counts.as_int().filter(|_| times.within(Range::new(1, 1 << 16))) {
+            let total = self.b.binary(Binary::Mul, tally, times);
+            self.require_extent(total)?;
+            return Ok(Some(self.reindexed(x, axis, &[total], |b, index| b.binary(Binary::Div, index[0], times))));
+        }
+        let is_mask = counts.rank() == 1 && times.within(Range::BOOL);
+        if is_mask {
+            self.same_shape(&counts.extents, &[tally])?;
+        }
+        let most = self.b.range(tally).hi.saturating_mul(times.hi.max(0)).min(Range::EXTENT.hi);
+        let result = self.typed(call, self.resized(x, axis, Range::new(0, most)), !is_mask)?;
+        if let Some(result) = result.as_ref().filter(|_| is_mask && x.rank() == 1) {
+            self.origins.insert(result.var, Origin::Filter { mask: counts.clone(), data: x.clone() });
+        }
+        Ok(result)
+    }
+
+    pub fn positions_of(&mut self, call: &Application<'_>, mask: &Operand) -> Native {
+        let (&[tally], Kind::Int) = (&mask.extents[..], mask.kind) else { return Ok(None) };
+        let (most, is_mask) = (self.b.range(tally).hi.max(1), self.b.range(mask.var).within(Range::BOOL));
+        let positions = Range::new(1, most);
+        let result = self.typed(call, Leaf::array(positions.storage(), positions, [Range::new(0, most.min(Range::EXTENT.hi))]), !is_mask)?;
+        if let Some(result) = result.as_ref().filter(|_| is_mask) {
+            let data = self.build(&[tally], Kind::Int, |b, index| b.add_constant(index[0], 1));
+            self.origins.insert(result.var, Origin::Filter { mask: mask.clone(), data });
+        }
+        Ok(result)
+    }
+
+    pub fn encode(&mut self, call: &Application<'_>, radixes: &Operand, x: &Operand) -> Native {
+        if (radixes.kind, x.kind) != (Kind::Int, Kind::Int) || radixes.rank() > 1 || x.rank() > 1 {
+            return Ok(None);
+        }
+        let (extents, bases): (Vars, _) = ([&radixes.extents[..], &x.extents].concat().into(), self.b.range(radixes.var));
+        let constants = self.is_short(radixes).then(|| self.items(radixes)).and_then(|items| items.iter().map(|&item| self.b.constant(item)).collect::<Option<Vec<_>>>());
+        let weight = |place: usize, radixes: &[i64]| radixes[place + 1..].iter().try_fold(1i64, |weight, &radix| weight.checked_mul(radix));
+        let weights = constants.filter(|_| bases.lo > 0).and_then(|radixes| (0..radixes.len()).map(|place| weight(place, &radixes)).collect::<Option<Vec<_>>>());
+        let Some(weights) = weights else {
+            return self.typed(call, self.leaf_of(Kind::Int, if bases.lo > 0 { bases.positions() } else { Range::ALL }, &extents), true);
+        };
+        let weights: Vars = weights.into_iter().map(|weight| self.b.int(weight)).collect();
+        let weights = self.pack(Kind::Int, &self.short_shape(&radixes.extents).expect("it is short"), &weights);
+        Ok(Some(self.build(&extents, Kind::Int, |b, index| {
+            let (place, number) = index.split_at(radixes.rank());
+            let (number, weight, radix) = (x.at(b, number), weights.at(b, place), radixes.at(b, place));
+            let shifted = b.binary(Binary::Div, number, weight);
+            b.binary(Binary::Mod, shifted, radix)
+        })))
+    }
+
+    pub fn decode(&mut self, radixes: &Operand, digits: &Operand) -> Native {
+        let kind = digits.kind;
+        if kind != radixes.kind || kind == Kind::Char || radixes.rank() > 1 || !(1..=2).contains(&digits.rank()) {
+            return Ok(None);
+        }
+        let (count, numbers) = digits.extents.split_at(1);
+        if radixes.rank() == 1 {
+            self.same_shape(&radixes.extents, count)?;
+        }
+        let zero = Staged::Number(if kind == Kind::Float { self.b.float(0.0) } else { self.b.int(0) });
+        self.credit(&digits.extents);
+        let mut number = |s: &mut Self, column: &[Var]| {
+            let mut step = |s: &mut Self, place: &[Var], total: Staged| {
+                let (radix, digit) = (radixes.at(&mut s.b, place), digits.at(&mut s.b, &[place, column].concat()));
+                let shifted = s.binary_item(BinaryOp::Multiply, kind, total.var().expect("a number"), radix);
+                Ok((Staged::Number(s.binary_item(BinaryOp::Add, kind, shifted, digit)), None))
+            };
+            Ok(s.sweep(count, Order::Forward, true, zero.clone(), &mut step)?.0.var().expect("a number"))
+        };
+        self.try_build(numbers, kind, &mut number).map(Some)
+    }
+}
