@@ -32,7 +32,8 @@ pub struct Compiler {
 
 impl Specialised {
     pub fn compile_ns(&self) -> f64 {
-        UNIT_NS + STATEMENT_NS * self.builder.functions.iter().map(|function| function.body.size()).sum::<usize>() as f64
+        UNIT_NS
+            + STATEMENT_NS * self.builder.functions.iter().map(|function| function.body.size()).sum::<usize>() as f64
     }
 }
 
@@ -46,7 +47,13 @@ impl Compiler {
         self.eager || self.wasted < EXPLORING + self.started.elapsed() / EXPLORING_SHARE
     }
 
-    pub fn compile(&mut self, specialised: Specialised, inputs: Vec<Layout>, span: Span, guesses: &mut Guesses) -> Result<Compiled, Unsupported> {
+    pub fn compile(
+        &mut self,
+        specialised: Specialised,
+        inputs: Vec<Layout>,
+        span: Span,
+        guesses: &mut Guesses,
+    ) -> Result<Compiled, Unsupported> {
         let start = Instant::now();
         let compiled = self.pipeline(specialised, inputs, span, guesses);
         self.time += start.elapsed();
@@ -56,13 +63,20 @@ impl Compiler {
         })
     }
 
-    fn pipeline(&mut self, mut specialised: Specialised, inputs: Vec<Layout>, span: Span, guesses: &mut Guesses) -> anyhow::Result<Compiled> {
+    fn pipeline(
+        &mut self,
+        mut specialised: Specialised,
+        inputs: Vec<Layout>,
+        span: Span,
+        guesses: &mut Guesses,
+    ) -> anyhow::Result<Compiled> {
         let target = match &mut self.target {
             Some(target) => target,
             unset => unset.insert(Target::host()?),
         };
         let b = &mut specialised.builder;
-        let stored = passes::optimise(b, &Settings { eager: self.eager, speculation: guesses.dare(span, Guess::Speculation) });
+        let stored =
+            passes::optimise(b, &Settings { eager: self.eager, speculation: guesses.dare(span, Guess::Speculation) });
         let plans = if target.has_vectors() { vectorise::plan(b, self.eager) } else { Default::default() };
         let mut code = if self.show_code == Some(CodeForm::Ir) { b.unit.to_string() } else { String::new() };
         let native = target.compile(b, &plans, self.show_code, &mut code)?;

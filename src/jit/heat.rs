@@ -25,9 +25,13 @@ fn walk<'e>(expr: &'e Expr, mut visit: impl FnMut(&'e ExprKind)) {
     while let Some(expr) = waiting.pop() {
         visit(&expr.kind);
         match &expr.kind {
-            ExprKind::NewCell(part) | ExprKind::WriteCell(_, part) | ExprKind::WriteGlobal(_, part) => waiting.push(part),
+            ExprKind::NewCell(part) | ExprKind::WriteCell(_, part) | ExprKind::WriteGlobal(_, part) => {
+                waiting.push(part)
+            }
             ExprKind::Subscript { function, .. } => waiting.push(function),
-            ExprKind::Apply { function, left, right } => waiting.extend([&**function, right].into_iter().chain(left.as_deref())),
+            ExprKind::Apply { function, left, right } => {
+                waiting.extend([&**function, right].into_iter().chain(left.as_deref()))
+            }
             ExprKind::Tuple(parts) => waiting.extend(parts),
             _ => {}
         }
@@ -35,7 +39,11 @@ fn walk<'e>(expr: &'e Expr, mut visit: impl FnMut(&'e ExprKind)) {
 }
 
 fn items(value: &Value) -> usize {
-    if let Value::Tuple(parts) = value { parts.iter().map(Value::item_count).max().unwrap_or(1) } else { value.item_count() }
+    if let Value::Tuple(parts) = value {
+        parts.iter().map(Value::item_count).max().unwrap_or(1)
+    } else {
+        value.item_count()
+    }
 }
 
 impl Outline {
@@ -58,7 +66,9 @@ impl Outline {
             ExprKind::Apply { .. } => outline.applications += 1,
             ExprKind::Move(slot) => outline.slots.push(*slot),
             ExprKind::Read(variable) | ExprKind::Force(variable) => outline.slots.extend(local(variable)),
-            ExprKind::Closure(id) => outline.slots.extend(program.functions[id.0 as usize].captures.iter().filter_map(local)),
+            ExprKind::Closure(id) => {
+                outline.slots.extend(program.functions[id.0 as usize].captures.iter().filter_map(local))
+            }
             _ => {}
         });
         outline.slots.sort_by_key(|slot| slot.0);
@@ -97,7 +107,9 @@ pub fn is_worth_a_look(cx: &Context<'_>, expr: &Expr, explore: bool) -> bool {
     walk(expr, |kind| match kind {
         ExprKind::Apply { .. } => applies = true,
         ExprKind::Constant(value) => mentions_large |= is_large(value),
-        ExprKind::Global(global) => mentions_large |= cx.globals.get(global.0 as usize).and_then(Option::as_ref).is_some_and(is_large),
+        ExprKind::Global(global) => {
+            mentions_large |= cx.globals.get(global.0 as usize).and_then(Option::as_ref).is_some_and(is_large)
+        }
         _ => {}
     });
     applies && (explore || mentions_large)

@@ -56,7 +56,14 @@ impl Jit {
     /// An `eager` JIT compiles all that it can, however cold.
     pub fn new(eager: bool, show_code: Option<CodeForm>) -> Jit {
         let (applications, expressions) = Default::default();
-        Jit { compiler: Compiler::new(eager, show_code), calls: Vec::new(), applications, expressions, cold_statements: 0, is_charted: false }
+        Jit {
+            compiler: Compiler::new(eager, show_code),
+            calls: Vec::new(),
+            applications,
+            expressions,
+            cold_statements: 0,
+            is_charted: false,
+        }
     }
 
     pub fn report(&self) -> &Report {
@@ -77,7 +84,8 @@ impl Hook for Jit {
         match Region::default().run_statements(&mut self.compiler, &mut cx, statements) {
             Ok(count) => count,
             Err(cold) => {
-                (self.cold_statements, self.is_charted) = (cold.statements.saturating_sub(1).min(statements.len() - 1), cold.is_charted);
+                (self.cold_statements, self.is_charted) =
+                    (cold.statements.saturating_sub(1).min(statements.len() - 1), cold.is_charted);
                 0
             }
         }
@@ -88,7 +96,8 @@ impl Hook for Jit {
         if self.calls.len() <= place {
             self.calls.resize_with(place + 1, || None);
         }
-        let (outline, region) = &mut **self.calls[place].get_or_insert_with(|| Box::new((Outline::of_function(&cx.program.functions[place]), Region::default())));
+        let (outline, region) = &mut **self.calls[place]
+            .get_or_insert_with(|| Box::new((Outline::of_function(&cx.program.functions[place]), Region::default())));
         let inputs = captures.iter().chain(args);
         let cost = outline.cost(inputs.clone());
         match region.offer(&mut self.compiler, &mut cx, Code::Call(function), inputs, cost, self.is_charted) {
@@ -98,7 +107,14 @@ impl Hook for Jit {
         }
     }
 
-    fn expression(&mut self, mut cx: Context<'_>, function: FunctionId, expr: &Expr, frame: &[Value], captures: &[Value]) -> Option<Value> {
+    fn expression(
+        &mut self,
+        mut cx: Context<'_>,
+        function: FunctionId,
+        expr: &Expr,
+        frame: &[Value],
+        captures: &[Value],
+    ) -> Option<Value> {
         let entry = self.expressions.entry(std::ptr::from_ref(expr).addr());
         let (outline, region) = entry.or_insert_with(|| (Outline::of_expression(cx.program, expr), Region::default()));
         let inputs = captures.iter().chain(outline.slots.iter().map(|slot| &frame[slot.0 as usize]));
@@ -108,7 +124,14 @@ impl Hook for Jit {
 
     fn builtin(&mut self, mut cx: Context<'_>, function: &Value, args: &[Value], span: Span) -> Option<Value> {
         let (inputs, cost) = (std::iter::once(function).chain(args), heat::of_application(function, args));
-        self.applications.entry(span).or_default().offer(&mut self.compiler, &mut cx, Code::Apply(span), inputs, cost, self.is_charted)
+        self.applications.entry(span).or_default().offer(
+            &mut self.compiler,
+            &mut cx,
+            Code::Apply(span),
+            inputs,
+            cost,
+            self.is_charted,
+        )
     }
 
     fn compile_time(&self) -> Duration {

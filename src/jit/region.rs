@@ -64,21 +64,40 @@ impl Default for Region {
     fn default() -> Region {
         let (versions, sampled, guesses, mutables) = Default::default();
         let threshold = FIRST_LOOK_NS;
-        Region { heat: 0.0, threshold, known_cost: 0.0, state: State::New, versions, compilations: 0, failures: 0, sampled, samples: 0, guesses, mutables }
+        Region {
+            heat: 0.0,
+            threshold,
+            known_cost: 0.0,
+            state: State::New,
+            versions,
+            compilations: 0,
+            failures: 0,
+            sampled,
+            samples: 0,
+            guesses,
+            mutables,
+        }
     }
 }
 
 /// A leaf that covers both, with room for whatever has varied to vary further.
 fn widened(old: &Leaf, new: &Leaf) -> Option<Leaf> {
     const CLASSES: [Range; 4] = [Range::EXTENT, Range::I32, Range::NATURAL, Range::ALL];
-    let class = |old: Range, hull: Range| if hull == old { old } else { CLASSES.into_iter().find(|&class| hull.within(class)).unwrap_or(hull) };
+    let class = |old: Range, hull: Range| {
+        if hull == old { old } else { CLASSES.into_iter().find(|&class| hull.within(class)).unwrap_or(hull) }
+    };
     Some(match (old, new, old.hull(new)?) {
         (Leaf::Int(old), _, Leaf::Int(hull)) => Leaf::Int(class(*old, hull)),
         (Leaf::Array(old), Leaf::Array(new), Leaf::Array(hull)) => {
-            let extents = old.extents.iter().zip(&hull.extents).map(|(&old, &hull)| if hull == old { old } else { Range::new(hull.lo.min(1), Range::EXTENT.hi) });
+            let extents = old
+                .extents
+                .iter()
+                .zip(&hull.extents)
+                .map(|(&old, &hull)| if hull == old { old } else { Range::new(hull.lo.min(1), Range::EXTENT.hi) });
             // A long array is never copied to fit, so its storage is taken as it comes.
             let storage = if hull.count().hi <= SHORT as i64 { hull.storage } else { new.storage };
-            let range = if hull.range == old.range && storage == old.storage { old.range } else { Range::of_storage(storage) };
+            let range =
+                if hull.range == old.range && storage == old.storage { old.range } else { Range::of_storage(storage) };
             Leaf::array(storage, range, extents)
         }
         (.., hull) => hull,
@@ -86,7 +105,11 @@ fn widened(old: &Leaf, new: &Leaf) -> Option<Leaf> {
 }
 
 fn covering(old: &[Layout], new: &[Layout]) -> Option<Vec<Layout>> {
-    old.iter().zip(new).map(|(old, new)| old.combine(new, &widened)).collect::<Option<_>>().filter(|_| old.len() == new.len())
+    old.iter()
+        .zip(new)
+        .map(|(old, new)| old.combine(new, &widened))
+        .collect::<Option<_>>()
+        .filter(|_| old.len() == new.len())
 }
 
 impl Region {
@@ -108,18 +131,33 @@ impl Region {
         let cost = cost.max(self.known_cost);
         self.heat += cost;
         let is_wanted = match self.state {
-            State::New => cost > 0.0 && (self.heat >= self.threshold || (!is_charted && compiler.may_explore()) || compiler.eager),
-            State::Watched => self.heat >= self.threshold || !self.versions.is_empty() || (compiler.eager && cost > 0.0),
+            State::New => {
+                cost > 0.0 && (self.heat >= self.threshold || (!is_charted && compiler.may_explore()) || compiler.eager)
+            }
+            State::Watched => {
+                self.heat >= self.threshold || !self.versions.is_empty() || (compiler.eager && cost > 0.0)
+            }
             State::Resting => self.heat >= self.threshold,
             State::Unsupported | State::Trivial => return None,
         };
         if self.state == State::New || is_wanted {
             self.state = State::Watched;
         }
-        if is_wanted { self.attempt(compiler, cx, code, &inputs.collect::<smallvec::SmallVec<[_; 8]>>(), cost) } else { None }
+        if is_wanted {
+            self.attempt(compiler, cx, code, &inputs.collect::<smallvec::SmallVec<[_; 8]>>(), cost)
+        } else {
+            None
+        }
     }
 
-    fn attempt(&mut self, compiler: &mut Compiler, cx: &mut Context<'_>, code: Code<'_>, inputs: &[&Value], cost: f64) -> Option<Value> {
+    fn attempt(
+        &mut self,
+        compiler: &mut Compiler,
+        cx: &mut Context<'_>,
+        code: Code<'_>,
+        inputs: &[&Value],
+        cost: f64,
+    ) -> Option<Value> {
         let mut place = self.versions.len();
         let mut is_fresh = false;
         loop {
@@ -132,7 +170,10 @@ impl Region {
             }
             place -= 1;
             let version = &self.versions[place];
-            if !compiler.eager && version.copied_items(inputs) as f64 * COPY_NS > version.saving * if version.is_bounded { 1.0 } else { 64.0 } {
+            if !compiler.eager
+                && version.copied_items(inputs) as f64 * COPY_NS
+                    > version.saving * if version.is_bounded { 1.0 } else { 64.0 }
+            {
                 return None;
             }
             match version.run(cx, inputs, &self.mutables) {
@@ -161,12 +202,26 @@ impl Region {
     /// The inputs' layouts, and the mutable globals'. Only short arrays are scanned, unless `scan` says all.
     fn observe(cx: &Context<'_>, inputs: &[&Value], mutables: &[GlobalId], scan: bool) -> Vec<Layout> {
         let globals = mutables.iter().filter_map(|global| cx.globals[global.0 as usize].as_ref());
-        inputs.iter().copied().chain(globals).map(|value| Layout::of(value, if scan { usize::MAX } else { SHORT })).collect()
+        inputs
+            .iter()
+            .copied()
+            .chain(globals)
+            .map(|value| Layout::of(value, if scan { usize::MAX } else { SHORT }))
+            .collect()
     }
 
-    fn add_version(&mut self, compiler: &mut Compiler, cx: &mut Context<'_>, code: Code<'_>, inputs: &[&Value], cost: f64) -> Option<()> {
+    fn add_version(
+        &mut self,
+        compiler: &mut Compiler,
+        cx: &mut Context<'_>,
+        code: Code<'_>,
+        inputs: &[&Value],
+        cost: f64,
+    ) -> Option<()> {
         let is_first_look = self.compilations == 0 && self.heat <= cost;
-        if self.compilations >= 2 * SPECIAL_VERSIONS || !(self.heat >= self.threshold || is_first_look || compiler.eager) {
+        if self.compilations >= 2 * SPECIAL_VERSIONS
+            || !(self.heat >= self.threshold || is_first_look || compiler.eager)
+        {
             return None;
         }
         if !(is_first_look || compiler.eager || cost >= FIRST_LOOK_NS) {
@@ -177,16 +232,28 @@ impl Region {
                 return None;
             }
         }
-        let earlier: Vec<_> = self.versions.iter().map(|version| version.inputs.clone()).chain([std::mem::take(&mut self.sampled)]).collect();
+        let earlier: Vec<_> = self
+            .versions
+            .iter()
+            .map(|version| version.inputs.clone())
+            .chain([std::mem::take(&mut self.sampled)])
+            .collect();
         let is_general = self.compilations >= SPECIAL_VERSIONS;
         let layouts = |cx: &Context<'_>, mutables: &[GlobalId], scan| {
             let now = Region::observe(cx, inputs, mutables, scan);
             let general = is_general.then(|| now.iter().map(Layout::general).collect());
-            general.unwrap_or_else(|| earlier.iter().rev().fold(now, |now, earlier| covering(earlier, &now).unwrap_or(now)))
+            general.unwrap_or_else(|| {
+                earlier.iter().rev().fold(now, |now, earlier| covering(earlier, &now).unwrap_or(now))
+            })
         };
         self.samples = 0;
-        let (mut specialised, mut chosen) = self.specialise(compiler, cx, code, &mut |cx, mutables| layouts(cx, mutables, always_scans(code)))?;
-        let items: usize = chosen.iter().flat_map(Layout::leaves).map(|leaf| if let Leaf::Array(array) = leaf { array.count().lo as usize } else { 0 }).sum();
+        let (mut specialised, mut chosen) =
+            self.specialise(compiler, cx, code, &mut |cx, mutables| layouts(cx, mutables, always_scans(code)))?;
+        let items: usize = chosen
+            .iter()
+            .flat_map(Layout::leaves)
+            .map(|leaf| if let Leaf::Array(array) = leaf { array.count().lo as usize } else { 0 })
+            .sum();
         if !compiler.eager {
             if specialised.is_bounded && specialised.saving < CROSSING_NS && !is_first_look {
                 self.state = State::Trivial;
@@ -202,14 +269,22 @@ impl Region {
             }
         }
         if !always_scans(code) && items > SHORT && specialised.saving > 8.0 * COPY_NS * items as f64 {
-            (specialised, chosen) = self.specialise(compiler, cx, code, &mut |cx, mutables| layouts(cx, mutables, true))?;
+            (specialised, chosen) =
+                self.specialise(compiler, cx, code, &mut |cx, mutables| layouts(cx, mutables, true))?;
         }
         (self.heat, self.threshold) = (cost, specialised.compile_ns());
         self.compilations += 1;
         self.finish_version(compiler, cx, code, specialised, chosen)
     }
 
-    fn finish_version(&mut self, compiler: &mut Compiler, cx: &Context<'_>, code: Code<'_>, specialised: Specialised, inputs: Vec<Layout>) -> Option<()> {
+    fn finish_version(
+        &mut self,
+        compiler: &mut Compiler,
+        cx: &Context<'_>,
+        code: Code<'_>,
+        specialised: Specialised,
+        inputs: Vec<Layout>,
+    ) -> Option<()> {
         let compiled = compiler.compile(specialised, inputs, code.span(cx), &mut self.guesses);
         let compiled = compiled.map_err(|why| self.give_up(compiler, why)).ok()?;
         self.versions.push(compiled);
@@ -246,7 +321,9 @@ impl Region {
         }
         compiler.time += start.elapsed();
         match outcome {
-            Ok(specialised) => specialised.map(|specialised| (Specialised { time: start.elapsed(), ..specialised }, layouts)),
+            Ok(specialised) => {
+                specialised.map(|specialised| (Specialised { time: start.elapsed(), ..specialised }, layouts))
+            }
             Err(why) => {
                 compiler.wasted += start.elapsed();
                 self.give_up(compiler, why);
@@ -256,7 +333,12 @@ impl Region {
     }
 
     /// Runs as many top-level statements as go together, if that is worth compiling, and says how many.
-    pub fn run_statements(mut self, compiler: &mut Compiler, cx: &mut Context<'_>, statements: &[TopStatement]) -> Result<usize, Cold> {
+    pub fn run_statements(
+        mut self,
+        compiler: &mut Compiler,
+        cx: &mut Context<'_>,
+        statements: &[TopStatement],
+    ) -> Result<usize, Cold> {
         let code = Code::Statements(statements);
         loop {
             let observed = &mut |cx: &Context<'_>, mutables: &[GlobalId]| Region::observe(cx, &[], mutables, false);
@@ -269,7 +351,10 @@ impl Region {
             self.finish_version(compiler, cx, code, specialised, inputs).ok_or_else(Cold::default)?;
             match self.versions.remove(0).run(cx, &[], &self.mutables) {
                 Outcome::Done(Value::Tuple(values)) => {
-                    defines.iter().zip(values.iter()).for_each(|(global, value)| cx.globals[global.0 as usize] = Some(value.clone()));
+                    defines
+                        .iter()
+                        .zip(values.iter())
+                        .for_each(|(global, value)| cx.globals[global.0 as usize] = Some(value.clone()));
                     return Ok(count);
                 }
                 Outcome::WrongGuess(number) => self.guesses.refute(number),

@@ -45,9 +45,19 @@ impl Why {
 }
 
 impl Report {
-    pub(super) fn add_unit(&mut self, span: Span, inputs: &[Layout], b: &Builder, plans: &Plans, stored: &[Stored], code: String) {
+    pub(super) fn add_unit(
+        &mut self,
+        span: Span,
+        inputs: &[Layout],
+        b: &Builder,
+        plans: &Plans,
+        stored: &[Stored],
+        code: String,
+    ) {
         let mut notes = Notes { unit: b, plans, rules: b.fired.clone(), notes: Vec::new(), span };
-        notes.notes.extend(stored.iter().map(|&(span, why)| (span, format!("an array is stored, because {}", why.text()))));
+        notes
+            .notes
+            .extend(stored.iter().map(|&(span, why)| (span, format!("an array is stored, because {}", why.text()))));
         for (index, function) in b.functions.iter().enumerate() {
             notes.span = function.span;
             if index > 0 {
@@ -80,7 +90,11 @@ impl Report {
             _ = writeln!(text, "Compiled from {}:{}:{}{inputs}", place.file, place.line, place.column);
             by_line(&mut text, sources, unit.notes.iter().map(|(span, note)| (*span, note.clone())));
             if !unit.rules.is_empty() {
-                _ = writeln!(text, "  optimisations: {}", unit.rules.iter().map(|rule| rule.name()).collect::<Vec<_>>().join(", "));
+                _ = writeln!(
+                    text,
+                    "  optimisations: {}",
+                    unit.rules.iter().map(|rule| rule.name()).collect::<Vec<_>>().join(", ")
+                );
             }
             _ = writeln!(text, "{}", unit.code);
         }
@@ -89,7 +103,13 @@ impl Report {
         }
         if !self.unsupported.is_empty() {
             text += "Left to the evaluator\n";
-            by_line(&mut text, sources, self.unsupported.iter().map(|why| (why.span, format!("the code around this is not compiled, because {}", why.reason))));
+            by_line(
+                &mut text,
+                sources,
+                self.unsupported
+                    .iter()
+                    .map(|why| (why.span, format!("the code around this is not compiled, because {}", why.reason))),
+            );
         }
         text.trim_end().to_owned()
     }
@@ -134,19 +154,28 @@ impl Notes<'_> {
                 Op::For(each) => {
                     let note = self.describe_loop(stmt, each.spans.len(), on_threads, in_lanes);
                     self.add(each.spans[0], note);
-                    self.notes.extend(each.spans[1..].iter().map(|&span| (span, "fused: an array is computed where it is read, and never stored".to_owned())));
+                    self.notes.extend(each.spans[1..].iter().map(|&span| {
+                        (span, "fused: an array is computed where it is read, and never stored".to_owned())
+                    }));
                 }
                 Op::Loop(span) if stmt.may_not_end() => self.add(*span, "its tail calls are a loop".to_owned()),
                 Op::Runtime(site) => {
                     let site = &self.unit.sites[*site];
                     let note = match site.task {
-                        Task::Apply(builtin) => format!("the runtime is called for {}, which has no loop form for these arguments", builtin.name()),
+                        Task::Apply(builtin) => format!(
+                            "the runtime is called for {}, which has no loop form for these arguments",
+                            builtin.name()
+                        ),
                         Task::Multiply(_) => "the runtime is called for its blocked matrix product".to_owned(),
-                        Task::Convert => "the runtime is called to widen an array, or for a value whose rank is not fixed".to_owned(),
+                        Task::Convert => {
+                            "the runtime is called to widen an array, or for a value whose rank is not fixed".to_owned()
+                        }
                     };
                     self.add(site.span, note);
                 }
-                Op::Join => self.add(self.span, "the runtime is called to join arrays, in place where one has room".to_owned()),
+                Op::Join => {
+                    self.add(self.span, "the runtime is called to join arrays, in place where one has room".to_owned())
+                }
                 _ => {}
             }
             for inner in &stmt.blocks {

@@ -58,25 +58,45 @@ impl Compiled {
         let Specialised { builder, output, saving, is_bounded, .. } = specialised;
         let (entry, mut edits_input) = (&builder.functions[0].body, false);
         entry.walk(&mut |stmt| {
-            let edits = !matches!(stmt.op, Op::Runtime(_)) && stmt.consumed().iter().any(|&arg| builder.ty(arg).is_heap() && entry.params.contains(&arg));
+            let edits = !matches!(stmt.op, Op::Runtime(_))
+                && stmt.consumed().iter().any(|&arg| builder.ty(arg).is_heap() && entry.params.contains(&arg));
             edits_input |= edits;
         });
         let sites = builder.sites.iter().map(|site| (site.clone(), words(&site.args))).collect();
-        let constants = builder.unit.vars.into_iter().filter_map(|(_, def)| if let Def::Constant(value) = def { Some(value) } else { None });
-        Compiled { native, inputs, output_words: words([&output]), output, sites, _constants: constants.collect(), edits_input, saving, is_bounded }
+        let constants = builder
+            .unit
+            .vars
+            .into_iter()
+            .filter_map(|(_, def)| if let Def::Constant(value) = def { Some(value) } else { None });
+        Compiled {
+            native,
+            inputs,
+            output_words: words([&output]),
+            output,
+            sites,
+            _constants: constants.collect(),
+            edits_input,
+            saving,
+            is_bounded,
+        }
     }
 
     /// An upper bound on the items that are copied only because the inputs are borrowed.
     pub fn copied_items(&self, inputs: &[&Value]) -> usize {
-        let items = |value: &Value| if let Value::Tuple(parts) = value { parts.iter().map(Value::item_count).sum() } else { value.item_count() };
+        let items = |value: &Value| {
+            if let Value::Tuple(parts) = value { parts.iter().map(Value::item_count).sum() } else { value.item_count() }
+        };
         if self.edits_input { inputs.iter().map(|value| items(value)).sum() } else { 0 }
     }
 
     pub fn run(&self, cx: &mut Context<'_>, inputs: &[&Value], mutables: &[GlobalId]) -> Outcome {
         let mut leaves = Leaves::new();
         let globals = mutables.iter().filter_map(|global| cx.globals[global.0 as usize].as_ref());
-        let admits = |(layout, value): (&Layout, &Value)| layout.scatter(value.clone(), false, &mut |leaf| leaves.push(leaf));
-        if inputs.len() + mutables.len() != self.inputs.len() || !self.inputs.iter().zip(inputs.iter().copied().chain(globals)).all(admits) {
+        let admits =
+            |(layout, value): (&Layout, &Value)| layout.scatter(value.clone(), false, &mut |leaf| leaves.push(leaf));
+        if inputs.len() + mutables.len() != self.inputs.len()
+            || !self.inputs.iter().zip(inputs.iter().copied().chain(globals)).all(admits)
+        {
             return Outcome::OtherInputs;
         }
         let (checkpoint, start) = (cx.host.checkpoint(), (!self.is_bounded).then(Instant::now));
@@ -95,7 +115,9 @@ impl Compiled {
             Err(status) => {
                 cx.host.rewind(checkpoint);
                 let lost = start.map_or(Duration::from_secs_f64(self.saving.min(1e12) / 1e10), |start| start.elapsed());
-                status.checked_sub(status::FIRST_GUESS).map_or(Outcome::GaveUp(lost), |number| Outcome::WrongGuess(number as u32))
+                status
+                    .checked_sub(status::FIRST_GUESS)
+                    .map_or(Outcome::GaveUp(lost), |number| Outcome::WrongGuess(number as u32))
             }
         }
     }
@@ -103,7 +125,10 @@ impl Compiled {
     /// Gives the result and the new values of the mutable globals, or else a status.
     fn enter(&self, host: &mut Host, inputs: &[Value], uses_threads: bool) -> Result<SmallVec<[Value; 2]>, u64> {
         let mut buffer: SmallVec<[u64; 16]> = SmallVec::from_elem(0, inputs.len().max(self.output_words.len()));
-        let (mut sites, stack) = (|host: &mut Host, site: usize, words| self.call_site(host, site, words), stacker::remaining_stack().unwrap_or(0));
+        let (mut sites, stack) = (
+            |host: &mut Host, site: usize, words| self.call_site(host, site, words),
+            stacker::remaining_stack().unwrap_or(0),
+        );
         // SAFETY: the inputs have been admitted by the layouts that the code was compiled for, the buffer has room
         // for them and for the outputs, and the code has written those if it is done.
         let leaves: Leaves = unsafe {
@@ -115,7 +140,9 @@ impl Compiled {
             }
             self.output_words.iter().map(|&word| words.take(word)).collect()
         };
-        let (Layout::Node(_, parts), mut leaves) = (&self.output, leaves.into_iter()) else { unreachable!("the output is a tuple") };
+        let (Layout::Node(_, parts), mut leaves) = (&self.output, leaves.into_iter()) else {
+            unreachable!("the output is a tuple")
+        };
         parts.iter().map(|part| part.gather(&mut leaves)).collect::<Option<_>>().ok_or(status::ERROR)
     }
 

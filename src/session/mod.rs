@@ -66,7 +66,8 @@ impl Session {
             compiler: new_compiler(&options),
             program: Program::default(),
             globals: Vec::new(),
-            jit: (options.engine != Engine::Interpreter).then(|| Jit::new(options.engine == Engine::JitAlways, options.show_code)),
+            jit: (options.engine != Engine::Interpreter)
+                .then(|| Jit::new(options.engine == Engine::JitAlways, options.show_code)),
             profile: options.profile.then(Profile::default),
             run_time: Duration::ZERO,
             options,
@@ -157,7 +158,9 @@ impl Session {
 
     /// What the JIT has compiled, and how.
     pub fn explanation(&self) -> String {
-        self.jit.as_ref().map_or("Nothing is compiled with --interp.".to_owned(), |jit| jit.report().render(&self.sources))
+        self.jit
+            .as_ref()
+            .map_or("Nothing is compiled with --interp.".to_owned(), |jit| jit.report().render(&self.sources))
     }
 
     /// The names of the optimisations that the JIT has used.

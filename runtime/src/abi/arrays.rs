@@ -39,7 +39,8 @@ fn with_tally(array: &Array, tally: usize) -> Shape {
 }
 
 pub extern "C" fn slice(array: Array, start: usize, count: usize) -> Option<Array> {
-    let (shape, cell) = (with_tally(&array, count), array.cell_shape().iter().fold(1usize, |cell, &length| cell.wrapping_mul(length)));
+    let (shape, cell) =
+        (with_tally(&array, count), array.cell_shape().iter().fold(1usize, |cell, &length| cell.wrapping_mul(length)));
     array.into_view(start.wrapping_mul(cell), &shape).ok()
 }
 

@@ -31,7 +31,13 @@ unsafe impl Sync for Launch<'_> {}
 ///
 /// # Safety
 /// Only generated code calls this, with a kernel and the buffer of what it captures.
-pub unsafe extern "C" fn launch(environment: &Environment<'_>, kernel: Kernel, captures: *mut u64, steps: usize, cost: usize) -> u64 {
+pub unsafe extern "C" fn launch(
+    environment: &Environment<'_>,
+    kernel: Kernel,
+    captures: *mut u64,
+    steps: usize,
+    cost: usize,
+) -> u64 {
     let work = steps.saturating_mul(cost);
     let threads = if work >= WORK_FOR_THREADS as usize && environment.uses_threads { parallel::threads() } else { 1 };
     if steps == 0 {

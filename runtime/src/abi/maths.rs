@@ -35,7 +35,9 @@ impl Maths {
             };
         }
         match self {
-            Maths::Unary(op) => unary!(op, Neg Abs Floor Ceiling Float Not Exp Log Expm1 Log1p Sqrt Sin Cos Atan Tanh Erf Erfc),
+            Maths::Unary(op) => {
+                unary!(op, Neg Abs Floor Ceiling Float Not Exp Log Expm1 Log1p Sqrt Sin Cos Atan Tanh Erf Erfc)
+            }
             Maths::FloatPower => float_power as _,
             Maths::IntPower => int_power as _,
         }

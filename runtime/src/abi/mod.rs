@@ -61,7 +61,14 @@ fn stack_limit(bytes_left: usize) -> usize {
 /// # Safety
 /// The words are those that the code was compiled to take, with room for those that it gives, and `sites` treats
 /// the words of each call site as the code does.
-pub unsafe fn run(entry: Entry, words: &mut [u64], host: &mut Host, sites: &mut Sites<'_>, stack: usize, uses_threads: bool) -> u64 {
+pub unsafe fn run(
+    entry: Entry,
+    words: &mut [u64],
+    host: &mut Host,
+    sites: &mut Sites<'_>,
+    stack: usize,
+    uses_threads: bool,
+) -> u64 {
     let interrupt = std::sync::Arc::as_ptr(&host.interrupt);
     let environment = Environment { stack_limit: stack_limit(stack), interrupt, host, sites, uses_threads };
     // SAFETY: the caller vouches for the words, and all that the environment points to is borrowed for the call.
@@ -128,7 +135,9 @@ pub fn word_of(value: &Value) -> u64 {
         Value::Char(c) => u64::from(*c),
         Value::Array(array) => array.as_ptr().expose_provenance() as u64,
         // SAFETY: a box is a transparent wrapper of an array.
-        Value::Boxed(boxed) => unsafe { &*std::ptr::from_ref(boxed).cast::<Array>() }.as_ptr().expose_provenance() as u64,
+        Value::Boxed(boxed) => {
+            unsafe { &*std::ptr::from_ref(boxed).cast::<Array>() }.as_ptr().expose_provenance() as u64
+        }
         _ => unreachable!("no other value has a word"),
     }
 }

@@ -83,7 +83,10 @@ impl Builder {
         }
         shape.iter().fold(vec![Vars::new()], |indices, &length| {
             let positions: Vars = (0..length).map(|position| self.int(position as i64)).collect();
-            indices.iter().flat_map(|index| positions.iter().map(|&position| [index, &[position][..]].concat().into())).collect()
+            indices
+                .iter()
+                .flat_map(|index| positions.iter().map(|&position| [index, &[position][..]].concat().into()))
+                .collect()
         })
     }
 
@@ -95,7 +98,9 @@ impl Builder {
         }
         let extents = self.extents(array);
         let inside = index.iter().zip(&extents).all(|(&position, &extent)| self.is_position(position, extent));
-        if index.iter().all(|&position| self.constant(position).is_some()) && self.array(array).constant_shape().is_some() {
+        if index.iter().all(|&position| self.constant(position).is_some())
+            && self.array(array).constant_shape().is_some()
+        {
             let offset = self.offset(&extents, index);
             if let Some(item) = self.known_item(array, offset, false) {
                 return item;
@@ -107,7 +112,8 @@ impl Builder {
 
     /// An item by its place in row-major order.
     pub fn item(&mut self, array: Var, offset: Var) -> Var {
-        if let Some(stmt) = self.stmt(array).filter(|stmt| stmt.op == Op::Reshape && !self.known(stmt.args[0]).consumed) {
+        if let Some(stmt) = self.stmt(array).filter(|stmt| stmt.op == Op::Reshape && !self.known(stmt.args[0]).consumed)
+        {
             return self.item(stmt.args[0], offset);
         }
         if let Some(item) = self.known_item(array, offset, false) {
@@ -178,7 +184,8 @@ impl Builder {
                         && stmt.args.iter().all(|&arg| !self.is_read_in(arg, &body.stmts))
                 };
                 let is_read = |stmt: &Rc<Stmt>| matches!(stmt.op, Op::At | Op::Item) && intact(stmt.args[0]);
-                matches!(body.exit, Exit::Yield(_)) && body.stmts.iter().all(|stmt| is_read(stmt) || is_index_work(stmt))
+                matches!(body.exit, Exit::Yield(_))
+                    && body.stmts.iter().all(|stmt| is_read(stmt) || is_index_work(stmt))
             }
             _ => false,
         }

@@ -84,7 +84,9 @@ pub trait Rewrite {
             let b = self.builder();
             let never = b.int(0);
             b.check(never, if let Exit::Fail(failure) = exit { failure } else { Failure::Error });
-            let item = |b: &Builder, result| if let Type::Array(array) = b.ty(result) { array.item() } else { b.ty(result).clone() };
+            let item = |b: &Builder, result| {
+                if let Type::Array(array) = b.ty(result) { array.item() } else { b.ty(result).clone() }
+            };
             nest.results.iter().map(|&result| b.any_value(&item(b, result))).collect()
         })
     }

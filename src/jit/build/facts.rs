@@ -55,7 +55,8 @@ impl Builder {
     }
 
     pub fn is_position(&self, index: Var, extent: Var) -> bool {
-        self.known(index).below == Some(extent) || (self.range(index).lo >= 0 && self.range(index).hi < self.range(extent).lo)
+        self.known(index).below == Some(extent)
+            || (self.range(index).lo >= 0 && self.range(index).hi < self.range(extent).lo)
     }
 
     /// Opens the branch in which `condition` has this truth.

@@ -38,7 +38,8 @@ impl Builder {
     }
 
     fn expand(&self, var: Var, scale: i64, fuel: usize, sum: &mut Linear) {
-        let scaled = |var| self.as_int(var)?.checked_mul(scale).filter(|n| n.unsigned_abs() <= LARGEST_COEFFICIENT as u64);
+        let scaled =
+            |var| self.as_int(var)?.checked_mul(scale).filter(|n| n.unsigned_abs() <= LARGEST_COEFFICIENT as u64);
         if let Some(n) = scaled(var) {
             return sum.constant += n;
         }
@@ -80,7 +81,8 @@ impl Builder {
     pub(super) fn divide_exactly(&mut self, x: Var, divisor: i64) -> Option<(Var, Var)> {
         let mut rest = self.linear(&[(x, 1)]);
         let multiples = rest.terms.extract_if(.., |term| term.1 % divisor == 0);
-        let mut quotient = Linear { terms: multiples.map(|(var, scale)| (var, scale / divisor)).collect(), constant: 0 };
+        let mut quotient =
+            Linear { terms: multiples.map(|(var, scale)| (var, scale / divisor)).collect(), constant: 0 };
         let (mut lo, mut hi) = (i128::from(rest.constant), i128::from(rest.constant));
         for &(var, scale) in &rest.terms {
             let bounds = self.range(var).corners(crate::jit::ir::Range::only(scale), |x, y| x * y);

@@ -57,7 +57,9 @@ pub enum Control {
     Function,
     Branch,
     /// The body of a loop, which is `certain` to run at least once.
-    Repeat { certain: bool },
+    Repeat {
+        certain: bool,
+    },
 }
 
 struct Scope {
@@ -148,7 +150,14 @@ impl Builder {
     }
 
     pub fn open(&mut self, control: Control) {
-        self.scopes.push(Scope { control, stmts: Vec::new(), spans: Vec::new(), guarded: false, shared: Vec::new(), narrowed: Vec::new() });
+        self.scopes.push(Scope {
+            control,
+            stmts: Vec::new(),
+            spans: Vec::new(),
+            guarded: false,
+            shared: Vec::new(),
+            narrowed: Vec::new(),
+        });
     }
 
     /// Opens a scope again, to add to a block that `close` gave.
@@ -263,7 +272,14 @@ impl Builder {
             return var;
         }
         let ty = Type::Int(range.meet(self.range(var)));
-        self.push(self.depth(), stmt.op.clone(), stmt.args.clone(), Vec::new(), &[ty], stmt.own_effects | Effects::ASSERTED)[0]
+        self.push(
+            self.depth(),
+            stmt.op.clone(),
+            stmt.args.clone(),
+            Vec::new(),
+            &[ty],
+            stmt.own_effects | Effects::ASSERTED,
+        )[0]
     }
 
     /// The scope for a statement: outside every loop that it can safely leave.
@@ -271,7 +287,10 @@ impl Builder {
         let here = self.depth();
         let pinned = Effects::BARRIER | Effects::STORES | Effects::CONTINUES;
         let in_loop = self.scopes.iter().any(|scope| matches!(scope.control, Control::Repeat { .. }));
-        if !in_loop || effects.intersects(pinned) || matches!(op, Op::Allocate | Op::Unique | Op::For(_) | Op::Parallel(_)) {
+        if !in_loop
+            || effects.intersects(pinned)
+            || matches!(op, Op::Allocate | Op::Unique | Op::For(_) | Op::Parallel(_))
+        {
             return here;
         }
         let free = blocks.iter().flat_map(Block::free_vars);

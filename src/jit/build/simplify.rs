@@ -155,7 +155,11 @@ impl Builder {
                     return None;
                 }
                 self.fire(Rule::Shift);
-                if op == Div { self.with_constant(ShiftRight, x, n.ilog2().into()) } else { self.with_constant(And, x, n - 1) }
+                if op == Div {
+                    self.with_constant(ShiftRight, x, n.ilog2().into())
+                } else {
+                    self.with_constant(And, x, n - 1)
+                }
             }
             _ => return None,
         })

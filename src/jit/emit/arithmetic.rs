@@ -2,8 +2,8 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value, types};
-use xtl_runtime::abi::{self, Maths};
 use xtl_runtime::Storage;
+use xtl_runtime::abi::{self, Maths};
 
 use super::function::{Emitter, status_of};
 use crate::jit::ir::{Access, Binary, Op, Stmt, Unary};
@@ -12,7 +12,11 @@ use crate::jit::ir::{Access, Binary, Op, Stmt, Unary};
 const INTEGER_BIAS: f64 = (3u64 << 51) as f64;
 
 pub fn item_type(storage: Storage) -> Type {
-    if storage == Storage::F64 { types::F64 } else { Type::int_with_byte_size(storage.width() as u16).expect("1 to 8 bytes") }
+    if storage == Storage::F64 {
+        types::F64
+    } else {
+        Type::int_with_byte_size(storage.width() as u16).expect("1 to 8 bytes")
+    }
 }
 
 pub fn item_flags() -> MemFlagsData {
@@ -26,7 +30,11 @@ impl Emitter<'_> {
 
     /// The same bits as another type.
     pub fn cast(&mut self, value: Value, ty: Type) -> Value {
-        if self.type_of(value) == ty { value } else { self.f.ins().bitcast(ty, MemFlagsData::new().with_endianness(Endianness::Little), value) }
+        if self.type_of(value) == ty {
+            value
+        } else {
+            self.f.ins().bitcast(ty, MemFlagsData::new().with_endianness(Endianness::Little), value)
+        }
     }
 
     pub fn widened(&mut self, x: Value) -> Value {
@@ -50,7 +58,11 @@ impl Emitter<'_> {
             Unary::ToInt { .. } if !is_vector => self.f.ins().fcvt_to_sint_sat(types::I64, x),
             Unary::ToFloat | Unary::ToInt { .. } => {
                 let bits = self.constant_lanes(types::I64X2, |_| INTEGER_BIAS.to_bits() as i64);
-                let (bias, from, to) = (self.cast(bits, types::F64X2), self.type_of(x), if op == Unary::ToFloat { types::F64X2 } else { types::I64X2 });
+                let (bias, from, to) = (
+                    self.cast(bits, types::F64X2),
+                    self.type_of(x),
+                    if op == Unary::ToFloat { types::F64X2 } else { types::I64X2 },
+                );
                 let biased = if from == types::I64X2 { self.f.ins().iadd(x, bits) } else { self.f.ins().fadd(x, bias) };
                 let biased = self.cast(biased, to);
                 if from == types::I64X2 { self.f.ins().fsub(biased, bias) } else { self.f.ins().isub(biased, bits) }
@@ -121,7 +133,11 @@ impl Emitter<'_> {
                 result
             }
             Op::Check(failure) => {
-                match self.unit.operands(stmt.args[0], Binary::Xor).filter(|&(_, one)| self.unit.as_int(one) == Some(1) && self.plan.is_none()) {
+                match self
+                    .unit
+                    .operands(stmt.args[0], Binary::Xor)
+                    .filter(|&(_, one)| self.unit.as_int(one) == Some(1) && self.plan.is_none())
+                {
                     Some((wrong, _)) if self.values.contains_key(&wrong) => {
                         let wrong = self.value(wrong);
                         self.give_up_if(wrong, status_of(failure));
@@ -130,7 +146,11 @@ impl Emitter<'_> {
                 }
                 return None;
             }
-            Op::Maths(function) => self.call(function.address(), args, Some(if function == Maths::IntPower { types::I64 } else { types::F64 }))?,
+            Op::Maths(function) => self.call(
+                function.address(),
+                args,
+                Some(if function == Maths::IntPower { types::I64 } else { types::F64 }),
+            )?,
             Op::Roll => self.call_for_word(abi::roll as _, &[self.environment, args[0]]),
             Op::Load(access) => {
                 let address = self.address(access, args[1], args[2]);
@@ -138,7 +158,8 @@ impl Emitter<'_> {
                 self.widened(item)
             }
             Op::Store(access) => {
-                let (address, item) = (self.address(access, args[1], args[2]), self.narrowed(args[3], item_type(access.storage)));
+                let (address, item) =
+                    (self.address(access, args[1], args[2]), self.narrowed(args[3], item_type(access.storage)));
                 self.f.ins().store(item_flags(), item, address, access.bytes(0));
                 return None;
             }

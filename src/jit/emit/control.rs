@@ -60,7 +60,8 @@ impl<'a> Emitter<'a> {
 
     pub fn repeat(&mut self, stmt: &Stmt) {
         let body = &stmt.blocks[0];
-        let (header, after, starts) = (self.block_for(&body.params), self.block_for(&stmt.results), self.scalars(&stmt.args));
+        let (header, after, starts) =
+            (self.block_for(&body.params), self.block_for(&stmt.results), self.scalars(&stmt.args));
         self.jump(header, Some(starts));
         self.loops.push(LoopHead { header, params: body.params.clone(), outer: self.owned.clone() });
         self.arrive(header, &body.params);
@@ -94,7 +95,9 @@ impl<'a> Emitter<'a> {
     /// One step of a loop whose parameters have been defined.
     fn step(&mut self, stmt: &Stmt, outer: &[Var]) -> Option<Values> {
         let body = &stmt.blocks[0];
-        let is_long = stmt.may_not_end() || cost::of_block(self.unit, body) >= WORTH_A_POLL || cost::steps(self.unit, stmt) > Range::EXTENT.hi as f64;
+        let is_long = stmt.may_not_end()
+            || cost::of_block(self.unit, body) >= WORTH_A_POLL
+            || cost::steps(self.unit, stmt) > Range::EXTENT.hi as f64;
         if is_long {
             self.poll();
         }
@@ -103,17 +106,34 @@ impl<'a> Emitter<'a> {
         next
     }
 
-    fn count_singly(&mut self, stmt: &Stmt, each: &For, (from, to): (Value, Value), starts: Values, after: clif::Block) {
+    fn count_singly(
+        &mut self,
+        stmt: &Stmt,
+        each: &For,
+        (from, to): (Value, Value),
+        starts: Values,
+        after: clif::Block,
+    ) {
         let (header, outer) = (self.block_for(&stmt.blocks[0].params), self.owned.clone());
-        let (first, has_steps) = (if each.backward { self.offset(to, -1) } else { from }, self.f.ins().icmp(IntCC::SignedLessThan, from, to));
-        self.f.ins().brif(has_steps, header, &block_args(&[&[first], &starts[..]].concat()), after, &block_args(&starts));
+        let (first, has_steps) = (
+            if each.backward { self.offset(to, -1) } else { from },
+            self.f.ins().icmp(IntCC::SignedLessThan, from, to),
+        );
+        self.f.ins().brif(
+            has_steps,
+            header,
+            &block_args(&[&[first], &starts[..]].concat()),
+            after,
+            &block_args(&starts),
+        );
         let params = self.arrive(header, &stmt.blocks[0].params);
         let Some(next) = self.step(stmt, &outer) else { return };
         if each.may_settle {
             self.leave_if_settled(params[0], &params[1..], &next, after);
         }
         let index = self.offset(params[0], if each.backward { -1 } else { 1 });
-        let (test, bound) = if each.backward { (IntCC::SignedGreaterThanOrEqual, from) } else { (IntCC::SignedLessThan, to) };
+        let (test, bound) =
+            if each.backward { (IntCC::SignedGreaterThanOrEqual, from) } else { (IntCC::SignedLessThan, to) };
         let has_more = self.f.ins().icmp(test, index, bound);
         self.f.ins().brif(has_more, header, &block_args(&[&[index], &next[..]].concat()), after, &block_args(&next));
     }
@@ -145,7 +165,8 @@ impl<'a> Emitter<'a> {
         starts: Values,
         after: clif::Block,
     ) -> Option<(Value, Values)> {
-        let (body, lanes, reductions) = (&stmt.blocks[0], plan.lanes as i64, each.reductions.as_deref().unwrap_or_default());
+        let (body, lanes, reductions) =
+            (&stmt.blocks[0], plan.lanes as i64, each.reductions.as_deref().unwrap_or_default());
         let steps = self.unit.as_int(stmt.args[1]).zip(self.unit.as_int(stmt.args[0])).map(|(to, from)| to - from);
         let has_rest = steps.is_none_or(|steps| steps < lanes || (steps % lanes != 0 && !reductions.is_empty()));
         let (rest, finish, last) = (self.block_for(&body.params), self.f.create_block(), self.offset(to, -lanes));
@@ -163,7 +184,13 @@ impl<'a> Emitter<'a> {
         }
         if has_rest {
             let fills_lanes = self.f.ins().icmp(IntCC::SignedLessThanOrEqual, from, last);
-            self.f.ins().brif(fills_lanes, header, &block_args(&first), rest, &block_args(&[&[from], &starts[..]].concat()));
+            self.f.ins().brif(
+                fills_lanes,
+                header,
+                &block_args(&first),
+                rest,
+                &block_args(&[&[from], &starts[..]].concat()),
+            );
         } else {
             self.f.ins().jump(header, &block_args(&first));
         }
@@ -211,7 +238,13 @@ impl<'a> Emitter<'a> {
         let words = self.scalars(&[&stmt.args[2..], &self.captures(stmt)].concat());
         let buffer = self.scratch(words.len());
         self.write_words(buffer, &words);
-        let args = [self.environment, self.f.ins().func_addr(types::I64, kernel), buffer, self.value(stmt.args[0]), self.value(stmt.args[1])];
+        let args = [
+            self.environment,
+            self.f.ins().func_addr(types::I64, kernel),
+            buffer,
+            self.value(stmt.args[0]),
+            self.value(stmt.args[1]),
+        ];
         let status = self.call_for_word(abi::launch as _, &args);
         self.propagate(status);
         let totals = self.read_words(buffer, &stmt.results);
@@ -219,7 +252,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn kernel(&mut self, stmt: &Stmt, params: &[Value]) -> Option<Values> {
-        let (Op::Parallel(reductions), body, buffer) = (&stmt.op, &stmt.blocks[0], params[0]) else { unreachable!("only a parallel loop has a kernel") };
+        let (Op::Parallel(reductions), body, buffer) = (&stmt.op, &stmt.blocks[0], params[0]) else {
+            unreachable!("only a parallel loop has a kernel")
+        };
         let (captures, first_capture) = (self.captures(stmt), self.offset(buffer, 8 * reductions.len() as i64));
         let values = self.read_words(first_capture, &captures);
         self.define(&captures, &values);

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Value, types};
+use cranelift_codegen::ir::{
+    self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Value, types,
+};
 use cranelift_frontend::FunctionBuilder;
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
@@ -71,7 +73,21 @@ impl<'a> Emitter<'a> {
         f.switch_to_block(entry);
         let environment = f.block_params(entry)[0];
         let (values, exits) = Default::default();
-        Emitter { f, module, unit, plans, functions, jobs, environment, values, plan: None, pending: Pending::default(), owned: Vec::new(), loops: Vec::new(), exits }
+        Emitter {
+            f,
+            module,
+            unit,
+            plans,
+            functions,
+            jobs,
+            environment,
+            values,
+            plan: None,
+            pending: Pending::default(),
+            owned: Vec::new(),
+            loops: Vec::new(),
+            exits,
+        }
     }
 
     pub fn emit(mut self, job: &Job) {
@@ -88,7 +104,8 @@ impl<'a> Emitter<'a> {
         for ((arrays, status), block) in std::mem::take(&mut self.exits) {
             self.f.switch_to_block(block);
             arrays.into_iter().for_each(|array| self.release(array));
-            let mut results = vec![if let Some(status) = status { self.int(status as i64) } else { self.f.block_params(block)[0] }];
+            let mut results =
+                vec![if let Some(status) = status { self.int(status as i64) } else { self.f.block_params(block)[0] }];
             for result in self.f.func.signature.returns.clone().iter().skip(1) {
                 results.push(if result.value_type == types::F64 { self.f.ins().f64const(0.0) } else { self.int(0) });
             }
@@ -126,7 +143,8 @@ impl<'a> Emitter<'a> {
 
     /// The address of this many words of the frame.
     pub fn scratch(&mut self, words: usize) -> Value {
-        let slot = self.f.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words.max(1) as u32, 3));
+        let slot =
+            self.f.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * words.max(1) as u32, 3));
         self.f.ins().stack_addr(types::I64, slot, 0)
     }
 
@@ -138,7 +156,12 @@ impl<'a> Emitter<'a> {
 
     /// A word for each variable, as its type.
     pub fn read_words(&mut self, buffer: Value, vars: &[Var]) -> Values {
-        (0..).zip(vars).map(|(place, &var)| self.f.ins().load(scalar_type(self.unit.ty(var)), MemFlagsData::trusted(), buffer, 8 * place)).collect()
+        (0..)
+            .zip(vars)
+            .map(|(place, &var)| {
+                self.f.ins().load(scalar_type(self.unit.ty(var)), MemFlagsData::trusted(), buffer, 8 * place)
+            })
+            .collect()
     }
 
     /// Calls a function of the runtime that gives at most one result.
@@ -216,7 +239,9 @@ impl<'a> Emitter<'a> {
     pub fn block(&mut self, block: &Block, handed: &[Var], targets: Option<&[Var]>) -> Option<Values> {
         let mut last_use: FxHashMap<Var, usize> = FxHashMap::default();
         let mut mine: Vec<Var> = handed.iter().copied().filter(|var| self.owned.contains(var)).collect();
-        if !mine.is_empty() || block.stmts.iter().flat_map(|stmt| &stmt.results).any(|&result| self.unit.ty(result).is_heap()) {
+        if !mine.is_empty()
+            || block.stmts.iter().flat_map(|stmt| &stmt.results).any(|&result| self.unit.ty(result).is_heap())
+        {
             for (place, stmt) in block.stmts.iter().enumerate() {
                 stmt.each_use(&mut |var| last_use.extend(self.unit.ty(var).is_heap().then_some((var, place + 1))));
             }
@@ -240,7 +265,11 @@ impl<'a> Emitter<'a> {
                 None
             }
             Exit::Fail(_) | Exit::Unreachable => {
-                let exit = self.exit_block(Some(if let Exit::Fail(failure) = block.exit { status_of(failure) } else { status::ERROR }));
+                let exit = self.exit_block(Some(if let Exit::Fail(failure) = block.exit {
+                    status_of(failure)
+                } else {
+                    status::ERROR
+                }));
                 self.f.ins().jump(exit, &[]);
                 None
             }
@@ -286,7 +315,10 @@ impl<'a> Emitter<'a> {
         }
         // An array that the blocks read must outlive them, whatever becomes of the argument.
         let mut movable = dying.to_vec();
-        stmt.blocks.iter().filter(|_| !dying.is_empty()).for_each(|block| block.each_use(&mut |var| movable.retain(|&other| other != var)));
+        stmt.blocks
+            .iter()
+            .filter(|_| !dying.is_empty())
+            .for_each(|block| block.each_use(&mut |var| movable.retain(|&other| other != var)));
         self.hand_over(stmt.consumed(), &movable);
         match &stmt.op {
             Op::If => self.branch(stmt, dying),
@@ -296,7 +328,11 @@ impl<'a> Emitter<'a> {
             _ if self.plan.is_some() => self.vector(stmt),
             op => {
                 let args = self.scalars(&stmt.args);
-                let results = if op.is_scalar() { self.scalar(stmt, &args).into_iter().collect() } else { self.heap(stmt, &args) };
+                let results = if op.is_scalar() {
+                    self.scalar(stmt, &args).into_iter().collect()
+                } else {
+                    self.heap(stmt, &args)
+                };
                 self.define(&stmt.results, &results);
             }
         }

@@ -11,7 +11,10 @@ use crate::jit::passes::vectorise::{Form, Plan, REGISTER_BYTES};
 #[derive(Clone)]
 pub enum Wide {
     Uniform(Value),
-    Affine { first: Value, step: Value },
+    Affine {
+        first: Value,
+        step: Value,
+    },
     Packed(Values),
     /// Truths, with all of a lane's bits set for 1.
     Masks(Values),
@@ -19,7 +22,9 @@ pub enum Wide {
 }
 
 pub fn int_lanes(width: usize) -> Type {
-    Type::int_with_byte_size(width as u16).and_then(|lane| lane.by((REGISTER_BYTES / width) as u32)).expect("1 to 8 bytes")
+    Type::int_with_byte_size(width as u16)
+        .and_then(|lane| lane.by((REGISTER_BYTES / width) as u32))
+        .expect("1 to 8 bytes")
 }
 
 fn lane_bytes(ty: Type) -> usize {
@@ -72,7 +77,8 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn constant_lanes(&mut self, ty: Type, lane: impl Fn(i64) -> i64) -> Value {
-        let bytes = (0..i64::from(ty.lane_count())).flat_map(|place| lane(place).to_le_bytes().into_iter().take(lane_bytes(ty)));
+        let bytes = (0..i64::from(ty.lane_count()))
+            .flat_map(|place| lane(place).to_le_bytes().into_iter().take(lane_bytes(ty)));
         let constant = self.f.func.dfg.constants.insert(bytes.collect());
         self.f.ins().vconst(ty, constant)
     }
@@ -85,7 +91,8 @@ impl<'a> Emitter<'a> {
     /// The bytes at these places in two registers.
     pub fn shuffle(&mut self, [low, high]: [Value; 2], ty: Type, source: impl Fn(usize) -> usize) -> Value {
         let places: ConstantData = (0..REGISTER_BYTES).map(|byte| source(byte) as u8).collect();
-        let (low, high, places) = (self.cast(low, types::I8X16), self.cast(high, types::I8X16), self.f.func.dfg.immediates.push(places));
+        let (low, high, places) =
+            (self.cast(low, types::I8X16), self.cast(high, types::I8X16), self.f.func.dfg.immediates.push(places));
         let bytes = self.f.ins().shuffle(low, high, places);
         self.cast(bytes, ty)
     }
@@ -97,7 +104,13 @@ impl<'a> Emitter<'a> {
             let from = lane_bytes(self.type_of(registers[0]));
             registers = if from < to {
                 let halves = (0..self.lanes().registers(2 * from)).map(|half| (registers[half / 2], half % 2 == 0));
-                halves.map(|(whole, is_low)| if is_low { self.f.ins().swiden_low(whole) } else { self.f.ins().swiden_high(whole) }).collect()
+                halves
+                    .map(
+                        |(whole, is_low)| {
+                            if is_low { self.f.ins().swiden_low(whole) } else { self.f.ins().swiden_high(whole) }
+                        },
+                    )
+                    .collect()
             } else if from > to {
                 let (pairs, half) = (registers.chunks(2).map(|pair| [pair[0], pair[pair.len() - 1]]), from / 2);
                 pairs
@@ -118,8 +131,12 @@ impl<'a> Emitter<'a> {
         let (count, each) = (plan.registers(width), i64::from(ty.lane_count()));
         match (self.wide(var), plan.form(var)) {
             (Wide::Uniform(value), _) => Values::from_elem(self.splat(value, ty), count),
-            (Wide::Packed(registers), _) => self.resize(registers, width, self.unit.ty(var).range().storage().width() <= width),
-            (Wide::Masks(masks), _) => self.resize(masks, width, true).into_iter().map(|mask| self.f.ins().ineg(mask)).collect(),
+            (Wide::Packed(registers), _) => {
+                self.resize(registers, width, self.unit.ty(var).range().storage().width() <= width)
+            }
+            (Wide::Masks(masks), _) => {
+                self.resize(masks, width, true).into_iter().map(|mask| self.f.ins().ineg(mask)).collect()
+            }
             (Wide::Affine { first, .. }, Some(Form::Affine(Some(step)))) => {
                 let first = self.splat(first, ty);
                 let register = |register: i64| {
@@ -132,7 +149,13 @@ impl<'a> Emitter<'a> {
                 let scalars = self.split(var);
                 let register = |scalars: &[Value]| {
                     let first = self.narrowed(scalars[0], ty.lane_type());
-                    (1..).zip(&scalars[1..]).fold(self.f.ins().scalar_to_vector(ty, first), |register, (place, &scalar)| {
+                    // x86-64 cannot move fewer than 32 bits into a register.
+                    let first = if width < 4 {
+                        self.f.ins().splat(ty, first)
+                    } else {
+                        self.f.ins().scalar_to_vector(ty, first)
+                    };
+                    (1..).zip(&scalars[1..]).fold(first, |register, (place, &scalar)| {
                         let lane = self.narrowed(scalar, ty.lane_type());
                         self.f.ins().insertlane(register, lane, place)
                     })
@@ -148,7 +171,10 @@ impl<'a> Emitter<'a> {
             Wide::Masks(masks) => self.resize(masks, width, true),
             _ => {
                 let zero = self.constant_lanes(int_lanes(width), |_| 0);
-                self.packed(var, width).into_iter().map(|truths| self.f.ins().icmp(IntCC::SignedGreaterThan, truths, zero)).collect()
+                self.packed(var, width)
+                    .into_iter()
+                    .map(|truths| self.f.ins().icmp(IntCC::SignedGreaterThan, truths, zero))
+                    .collect()
             }
         }
     }

@@ -63,7 +63,9 @@ impl Target {
     /// Whether every vector operation that is emitted is legal. On x86-64 shuffles and comparisons need SSE 4.2.
     pub fn has_vectors(&self) -> bool {
         match self.0.triple().architecture {
-            Architecture::X86_64 => self.0.isa_flags().iter().any(|flag| flag.name == "has_sse42" && flag.as_bool() == Some(true)),
+            Architecture::X86_64 => {
+                self.0.isa_flags().iter().any(|flag| flag.name == "has_sse42" && flag.as_bool() == Some(true))
+            }
             architecture => matches!(architecture, Architecture::Aarch64(_)),
         }
     }
@@ -72,11 +74,18 @@ impl Target {
     pub fn compile(&self, unit: &Unit, plans: &Plans, listing: Option<CodeForm>, text: &mut String) -> Result<Native> {
         let size: usize = unit.functions.iter().map(|function| function.body.size()).sum();
         let mut builder = JITBuilder::with_isa(self.0.clone(), default_libcall_names());
-        builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(ARENA_BYTES_LEAST + size * ARENA_BYTES_EACH)?));
+        builder.memory_provider(Box::new(ArenaMemoryProvider::new_with_size(
+            ARENA_BYTES_LEAST + size * ARENA_BYTES_EACH,
+        )?));
         let mut module = JITModule::new(builder);
-        let signatures = (0..unit.functions.len()).map(|index| function_signature(&module, unit, index)).collect::<Vec<_>>();
-        let ids = signatures.iter().map(|signature| module.declare_anonymous_function(signature)).collect::<Result<Vec<_>, _>>()?;
-        let mut jobs: Vec<(FuncId, Job)> = ids.iter().enumerate().rev().map(|(index, &id)| (id, Job::Function(index))).collect();
+        let signatures =
+            (0..unit.functions.len()).map(|index| function_signature(&module, unit, index)).collect::<Vec<_>>();
+        let ids = signatures
+            .iter()
+            .map(|signature| module.declare_anonymous_function(signature))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut jobs: Vec<(FuncId, Job)> =
+            ids.iter().enumerate().rev().map(|(index, &id)| (id, Job::Function(index))).collect();
         let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
         while let Some((id, job)) = jobs.pop() {
             context.func.signature = module.declarations().get_function_decl(id).signature.clone();
@@ -86,7 +95,11 @@ impl Target {
             module.define_function(id, &mut context).with_context(|| context.func.to_string())?;
             match listing {
                 Some(CodeForm::Clif) => writeln!(text, "; {id}\n{}", context.func)?,
-                Some(CodeForm::Assembly) => writeln!(text, "; {id}\n{}", context.compiled_code().and_then(|code| code.vcode.as_deref()).unwrap_or_default())?,
+                Some(CodeForm::Assembly) => writeln!(
+                    text,
+                    "; {id}\n{}",
+                    context.compiled_code().and_then(|code| code.vcode.as_deref()).unwrap_or_default()
+                )?,
                 _ => {}
             }
             module.clear_context(&mut context);
@@ -111,7 +124,11 @@ fn scalar_type(ty: &Type) -> types::Type {
     if *ty == Type::Float { types::F64 } else { types::I64 }
 }
 
-fn signature(convention: CallConv, params: impl IntoIterator<Item = types::Type>, results: impl IntoIterator<Item = types::Type>) -> Signature {
+fn signature(
+    convention: CallConv,
+    params: impl IntoIterator<Item = types::Type>,
+    results: impl IntoIterator<Item = types::Type>,
+) -> Signature {
     let mut signature = Signature::new(convention);
     signature.params.extend(params.into_iter().map(AbiParam::new));
     signature.returns.extend(results.into_iter().map(AbiParam::new));
@@ -125,5 +142,9 @@ fn function_signature(module: &JITModule, unit: &Unit, index: usize) -> Signatur
     }
     let function = &unit.functions[index];
     let params = function.body.params.iter().map(|&param| scalar_type(unit.ty(param)));
-    signature(CallConv::Tail, [types::I64].into_iter().chain(params), [types::I64].into_iter().chain(function.results.iter().map(scalar_type)))
+    signature(
+        CallConv::Tail,
+        [types::I64].into_iter().chain(params),
+        [types::I64].into_iter().chain(function.results.iter().map(scalar_type)),
+    )
 }

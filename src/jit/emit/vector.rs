@@ -39,7 +39,8 @@ impl Emitter<'_> {
     }
 
     fn require_lanes(&mut self, masks: Values, failure: Failure) {
-        let earlier: Values = self.pending.passed.extract_if(.., |pending| pending.0 == failure).map(|pending| pending.1).collect();
+        let earlier: Values =
+            self.pending.passed.extract_if(.., |pending| pending.0 == failure).map(|pending| pending.1).collect();
         let masks: Values = masks.into_iter().map(|mask| self.cast(mask, types::I8X16)).collect();
         let passed = earlier.into_iter().chain(masks).reduce(|a, b| self.f.ins().band(a, b));
         self.pending.passed.extend(passed.map(|passed| (failure, passed)));
@@ -102,7 +103,8 @@ impl Emitter<'_> {
             Op::Unary(op) => self.packed(args[0], width).into_iter().map(|x| self.unary(op, x)).collect(),
             Op::Binary(op) => return Some(self.binary_in_registers(op, args[0], args[1], width)),
             Op::Select => {
-                let (masks, then, otherwise) = (self.masks(args[0], width), self.packed(args[1], width), self.packed(args[2], width));
+                let (masks, then, otherwise) =
+                    (self.masks(args[0], width), self.packed(args[1], width), self.packed(args[2], width));
                 let select = |((mask, then), otherwise)| {
                     let mask = self.cast(mask, self.type_of(then));
                     self.f.ins().bitselect(mask, then, otherwise)
@@ -115,7 +117,8 @@ impl Emitter<'_> {
                 // It has overflowed if the sign of the result is one that its operands rule out.
                 let from_x = self.pairwise(Binary::Xor, results.clone(), x.clone());
                 let from_y = self.pairwise(Binary::Xor, if op == Binary::Add { results.clone() } else { x }, y);
-                let signs = self.pairwise(Binary::And, from_x, from_y).into_iter().reduce(|a, b| self.f.ins().bor(a, b))?;
+                let signs =
+                    self.pairwise(Binary::And, from_x, from_y).into_iter().reduce(|a, b| self.f.ins().bor(a, b))?;
                 let minus_one = self.constant_lanes(int_lanes(width), |_| -1);
                 let passed = self.f.ins().icmp(IntCC::SignedGreaterThan, signs, minus_one);
                 self.require_lanes(Values::from_elem(passed, 1), failure);
@@ -143,11 +146,19 @@ impl Emitter<'_> {
 
     fn binary_in_registers(&mut self, op: Binary, x: Var, y: Var, width: usize) -> Wide {
         let is_truth = |var| self.unit.ty(var).range().within(Range::BOOL);
-        let (x, y) = if op.commutes() && (self.is_mask(x) || is_truth(x) && !is_truth(y)) && !self.is_mask(y) { (y, x) } else { (x, y) };
+        let (x, y) = if op.commutes() && (self.is_mask(x) || is_truth(x) && !is_truth(y)) && !self.is_mask(y) {
+            (y, x)
+        } else {
+            (x, y)
+        };
         let (op, left, right) = match op {
-            Binary::And | Binary::Or | Binary::Xor if self.is_mask(y) && (self.is_mask(x) || self.unit.as_int(x) == Some(1)) => {
+            Binary::And | Binary::Or | Binary::Xor
+                if self.is_mask(y) && (self.is_mask(x) || self.unit.as_int(x) == Some(1)) =>
+            {
                 let left = match self.unit.as_int(x) {
-                    Some(_) => Values::from_elem(self.constant_lanes(int_lanes(width), |_| -1), self.lanes().registers(width)),
+                    Some(_) => {
+                        Values::from_elem(self.constant_lanes(int_lanes(width), |_| -1), self.lanes().registers(width))
+                    }
                     None => self.masks(x, width),
                 };
                 let right = self.masks(y, width);
@@ -178,7 +189,8 @@ impl Emitter<'_> {
     /// Loads whole registers even where the items fill only part of one, which an array's padding allows.
     fn load_lanes(&mut self, stmt: &Stmt, access: Access, width: usize) -> Values {
         let (plan, lane, address) = (self.lanes(), item_type(access.storage), self.first_address(stmt, access));
-        let (ty, is_reversed) = (lane.by(REGISTER_BYTES as u32 / lane.bytes()).expect("a vector type"), plan.stride(stmt) == Some(-1));
+        let (ty, is_reversed) =
+            (lane.by(REGISTER_BYTES as u32 / lane.bytes()).expect("a vector type"), plan.stride(stmt) == Some(-1));
         let start = access.bytes(if is_reversed { 1 - plan.lanes as i32 } else { 0 });
         let load = |register| self.f.ins().load(ty, item_flags(), address, start + (register * REGISTER_BYTES) as i32);
         let registers = (0..plan.registers(access.storage.width())).map(load).collect();
@@ -187,7 +199,11 @@ impl Emitter<'_> {
             return registers;
         }
         let mirror = |byte: usize| REGISTER_BYTES - width - byte / width * width + byte % width;
-        registers.into_iter().rev().map(|register| self.shuffle([register; 2], self.type_of(register), mirror)).collect()
+        registers
+            .into_iter()
+            .rev()
+            .map(|register| self.shuffle([register; 2], self.type_of(register), mirror))
+            .collect()
     }
 
     fn store_lanes(&mut self, stmt: &Stmt, access: Access, width: usize) {

@@ -23,10 +23,19 @@ pub enum Leaf {
 pub enum Head {
     Unit,
     Tuple,
-    Builtin { builtin: Builtin, float: bool },
-    Closure { code: u32, captures: usize },
+    Builtin {
+        builtin: Builtin,
+        float: bool,
+    },
+    Closure {
+        code: u32,
+        captures: usize,
+    },
     /// Its first part is the function.
-    Subscript { axes: Rc<[u8]>, arity: usize },
+    Subscript {
+        axes: Rc<[u8]>,
+        arity: usize,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +81,9 @@ impl Head {
         };
         let (head, mut parts) = match &function.callee {
             &Callee::Builtin { builtin, float } => (Head::Builtin { builtin, float }, Vec::new()),
-            Callee::Closure { code, captures } => (Head::Closure { code: *code, captures: captures.len() }, captures.to_vec()),
+            Callee::Closure { code, captures } => {
+                (Head::Closure { code: *code, captures: captures.len() }, captures.to_vec())
+            }
             Callee::Subscript { function, axes, arity } => {
                 (Head::Subscript { axes: axes.clone(), arity: *arity }, vec![function.clone().into()])
             }
@@ -88,7 +99,9 @@ impl Head {
             Head::Unit => return Some(Value::Unit),
             Head::Tuple => return Value::tuple(parts).ok(),
             &Head::Builtin { builtin, float } => Callee::Builtin { builtin, float },
-            &Head::Closure { code, captures } => Callee::Closure { code, captures: parts.by_ref().take(captures).collect() },
+            &Head::Closure { code, captures } => {
+                Callee::Closure { code, captures: parts.by_ref().take(captures).collect() }
+            }
             Head::Subscript { axes, arity } => {
                 Callee::Subscript { function: parts.next()?.into_function().ok()?, axes: axes.clone(), arity: *arity }
             }
@@ -124,7 +137,11 @@ impl Leaf {
                 Leaf::array(Storage::for_ints(lo, hi), Range::new(lo, hi), extents)
             }
             Value::Array(array) if array.storage() != Storage::Values => {
-                let range = if array.len() <= scan && array.storage().is_int() { item_range(array).whole_bits() } else { Range::of_storage(array.storage()) };
+                let range = if array.len() <= scan && array.storage().is_int() {
+                    item_range(array).whole_bits()
+                } else {
+                    Range::of_storage(array.storage())
+                };
                 Leaf::array(array.storage(), range, extents)
             }
             Value::Array(array) => {
@@ -154,7 +171,9 @@ impl Leaf {
     pub fn general(&self) -> Leaf {
         match self {
             Leaf::Int(_) => Leaf::Int(Range::ALL),
-            Leaf::Array(a) => Leaf::array(a.storage, Range::of_storage(a.storage), a.extents.iter().map(|_| Range::EXTENT)),
+            Leaf::Array(a) => {
+                Leaf::array(a.storage, Range::of_storage(a.storage), a.extents.iter().map(|_| Range::EXTENT))
+            }
             _ => self.clone(),
         }
     }
@@ -178,7 +197,8 @@ impl Leaf {
                     return None;
                 }
                 let in_range = to == Storage::F64 || array.is_empty() || Range::of_storage(from).within(ty.range);
-                (in_range || item_range(&array).within(ty.range)).then(|| array.to_storage(to).ok().map(Value::Array))?
+                (in_range || item_range(&array).within(ty.range))
+                    .then(|| array.to_storage(to).ok().map(Value::Array))?
             }
             _ => None,
         }
@@ -285,7 +305,8 @@ impl Layout {
             }),
             Layout::Leaf(_) => leaves.next(),
             Layout::Node(head, parts) => {
-                let parts: smallvec::SmallVec<[Value; 4]> = parts.iter().map(|part| part.gather(leaves)).collect::<Option<_>>()?;
+                let parts: smallvec::SmallVec<[Value; 4]> =
+                    parts.iter().map(|part| part.gather(leaves)).collect::<Option<_>>()?;
                 head.assemble(parts.into_iter())
             }
         }

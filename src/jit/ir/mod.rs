@@ -102,7 +102,10 @@ pub struct Block {
 pub enum Exit {
     Yield(Vars),
     /// Starts again the `Loop` that has `outer` other `Loop`s between it and here.
-    Continue { outer: usize, state: Vars },
+    Continue {
+        outer: usize,
+        state: Vars,
+    },
     Fail(Failure),
     /// The statement before it never gives its results.
     Unreachable,

@@ -88,7 +88,9 @@ pub enum Unary {
     Abs,
     ToFloat,
     /// The Int of a whole Float whose magnitude is below the limit.
-    ToInt { limit: i64 },
+    ToInt {
+        limit: i64,
+    },
     FloatNeg,
     FloatAbs,
     Sqrt,
@@ -228,8 +230,11 @@ bitflags::bitflags! {
 
 impl Effects {
     /// A statement with any of these stays even if nothing uses its results.
-    pub const OBSERVABLE: Effects =
-        Effects::FAILS.union(Effects::ORDERED).union(Effects::UNBOUNDED).union(Effects::STORES).union(Effects::CONTINUES);
+    pub const OBSERVABLE: Effects = Effects::FAILS
+        .union(Effects::ORDERED)
+        .union(Effects::UNBOUNDED)
+        .union(Effects::STORES)
+        .union(Effects::CONTINUES);
     /// A failure must be known before a statement with any of these starts.
     pub const BARRIER: Effects = Effects::ORDERED.union(Effects::UNBOUNDED);
 }

@@ -13,7 +13,12 @@ impl Unit {
         })
     }
 
-    fn verify_block(&self, block: &Block, scope: &mut FxHashSet<Var>, loops: &mut Vec<Vec<Type>>) -> Result<(), String> {
+    fn verify_block(
+        &self,
+        block: &Block,
+        scope: &mut FxHashSet<Var>,
+        loops: &mut Vec<Vec<Type>>,
+    ) -> Result<(), String> {
         scope.extend(&block.params);
         for stmt in &block.stmts {
             self.verify_scope(&stmt.args, scope)?;

@@ -62,7 +62,9 @@ impl Rewrite for Inliner<'_> {
 
     fn stmt(&mut self, stmt: &Rc<Stmt>) -> Flow {
         let is_wanted = !self.inlining && stmt.op == Op::Call(self.function);
-        let Some(callee) = self.small[self.function].as_ref().filter(|_| is_wanted).cloned() else { return self.copy(stmt) };
+        let Some(callee) = self.small[self.function].as_ref().filter(|_| is_wanted).cloned() else {
+            return self.copy(stmt);
+        };
         self.b.fire(Rule::InlineRecursion);
         let args = self.b.images(&stmt.args);
         self.inlining = true;

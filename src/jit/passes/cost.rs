@@ -54,5 +54,6 @@ pub fn of_block(unit: &Unit, block: &Block) -> f64 {
 
 /// Whether a nest should keep out of a loop that runs in order, which would deny it lanes and threads.
 pub fn is_better_apart(unit: &Unit, nest: &Stmt) -> bool {
-    (FEWEST_SHARED_ITEMS..=MOST_STORED_ITEMS).contains(&steps(unit, nest)) && of_block(unit, &nest.blocks[0]) >= DEAR_ITEM
+    (FEWEST_SHARED_ITEMS..=MOST_STORED_ITEMS).contains(&steps(unit, nest))
+        && of_block(unit, &nest.blocks[0]) >= DEAR_ITEM
 }

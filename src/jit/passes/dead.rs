@@ -34,7 +34,9 @@ impl Sweeper<'_> {
     }
 
     fn stmt(&mut self, stmt: &Rc<Stmt>) -> Option<Rc<Stmt>> {
-        if !stmt.effects.intersects(Effects::OBSERVABLE) && !stmt.results.iter().any(|result| self.live[result.0 as usize]) {
+        if !stmt.effects.intersects(Effects::OBSERVABLE)
+            && !stmt.results.iter().any(|result| self.live[result.0 as usize])
+        {
             return None;
         }
         stmt.args.iter().for_each(|arg| self.live[arg.0 as usize] = true);
@@ -44,7 +46,10 @@ impl Sweeper<'_> {
         let mut wanted: Vec<_> = stmt.results.iter().map(|result| self.live[result.0 as usize]).collect();
         let op = match &stmt.op {
             Op::Nest(nest) => {
-                wanted.iter_mut().zip(&nest.outputs).for_each(|(wanted, output)| *wanted |= !matches!(output, Output::Array(_)));
+                wanted
+                    .iter_mut()
+                    .zip(&nest.outputs)
+                    .for_each(|(wanted, output)| *wanted |= !matches!(output, Output::Array(_)));
                 Op::Nest(Rc::new(Nest { outputs: kept(&nest.outputs, &wanted), ..(**nest).clone() }))
             }
             op => op.clone(),

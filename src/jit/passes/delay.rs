@@ -33,7 +33,8 @@ impl Rewrite for Delayer<'_> {
                 waiting.push(stmt.clone());
                 continue;
             }
-            let mut due = if stmt.effects.intersects(Effects::BARRIER | Effects::CONTINUES) { waiting.len() } else { 0 };
+            let mut due =
+                if stmt.effects.intersects(Effects::BARRIER | Effects::CONTINUES) { waiting.len() } else { 0 };
             let mut overtakes = false;
             stmt.each_use(&mut |var| {
                 due = due.max(waiting.iter().rposition(|edit| edit.results[0] == var).map_or(0, |place| place + 1));

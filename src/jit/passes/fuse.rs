@@ -120,8 +120,11 @@ impl Survey {
             if stmt.effects.intersects(Effects::BARRIER) {
                 self.barrier_at = self.clock;
             }
-            if !matches!(stmt.op, Op::Runtime(_)) && !stmt.results.iter().any(|result| self.fused.contains_key(result)) {
-                self.changed_at.extend(stmt.consumed().iter().filter(|&&arg| unit.ty(arg).is_heap()).map(|&arg| (arg, self.clock)));
+            if !matches!(stmt.op, Op::Runtime(_)) && !stmt.results.iter().any(|result| self.fused.contains_key(result))
+            {
+                self.changed_at.extend(
+                    stmt.consumed().iter().filter(|&&arg| unit.ty(arg).is_heap()).map(|&arg| (arg, self.clock)),
+                );
             }
         }
     }
@@ -137,7 +140,8 @@ impl Survey {
             let (covered, now) = (self.covering(unit, stmt), setting.latest.unwrap_or(self.clock));
             let usage = self.usage.entry(stmt.args[0]).or_default();
             (usage.reads, usage.sites) = (usage.reads + setting.runs, usage.sites + setting.copies);
-            (usage.covered, usage.latest) = (usage.covered | covered, Some(usage.latest.map_or(now, |latest| latest.min(now))));
+            (usage.covered, usage.latest) =
+                (usage.covered | covered, Some(usage.latest.map_or(now, |latest| latest.min(now))));
             return usage.serially |= setting.is_serial;
         }
         stmt.args.iter().for_each(|&arg| self.escape(unit, arg));
@@ -148,13 +152,23 @@ impl Survey {
             match self.obstacle(unit, stmt, &usage, is_covered, setting) {
                 None => {
                     self.fused.extend(stmt.results.iter().map(|&result| (result, stmt.clone())));
-                    inner = Setting { runs: usage.reads, copies: usage.sites, latest: usage.latest, is_serial: usage.serially };
+                    inner = Setting {
+                        runs: usage.reads,
+                        copies: usage.sites,
+                        latest: usage.latest,
+                        is_serial: usage.serially,
+                    };
                     visits_all = is_covered;
                 }
                 Some(why) => {
-                    let storing = stmt.nest().filter(|nest| nest.outputs.iter().any(|output| matches!(output, Output::Array(_))));
+                    let storing =
+                        stmt.nest().filter(|nest| nest.outputs.iter().any(|output| matches!(output, Output::Array(_))));
                     self.stored.extend(storing.map(|nest| (nest.spans[0], why)));
-                    inner.is_serial = stmt.nest().is_some_and(|nest| nest.carries() && !self.in_independent_nest && stmt.results.iter().any(|&result| !unit.ty(result).is_heap()));
+                    inner.is_serial = stmt.nest().is_some_and(|nest| {
+                        nest.carries()
+                            && !self.in_independent_nest
+                            && stmt.results.iter().any(|&result| !unit.ty(result).is_heap())
+                    });
                 }
             }
         }
@@ -189,7 +203,9 @@ impl Survey {
             return Some(Why::MayFail);
         }
         let mut source_changes = false;
-        stmt.each_use(&mut |var| source_changes |= !unit.is_constant(var) && self.changed_at.get(&var).is_some_and(|&at| at > latest));
+        stmt.each_use(&mut |var| {
+            source_changes |= !unit.is_constant(var) && self.changed_at.get(&var).is_some_and(|&at| at > latest)
+        });
         if source_changes {
             return Some(Why::SourceChanges);
         }
@@ -203,18 +219,25 @@ impl Survey {
         if usage.reads * item > if_stored || (usage.sites - setting.copies) * size > MOST_COPIED {
             return Some(Why::Reread);
         }
-        let stays_apart = usage.serially && stmt.op != Op::Join && (!self.into_sequential || cost::is_better_apart(unit, stmt));
+        let stays_apart =
+            usage.serially && stmt.op != Op::Join && (!self.into_sequential || cost::is_better_apart(unit, stmt));
         stays_apart.then_some(Why::ForThreads)
     }
 
     /// The depths of the blocks that read every item of the array through this `At`.
     fn covering(&self, unit: &Unit, at: &Stmt) -> u64 {
-        let Some(source) = unit.stmt(at.args[0]).filter(|source| source.nest().is_some_and(|nest| nest.only_builds())) else { return 0 };
+        let Some(source) = unit.stmt(at.args[0]).filter(|source| source.nest().is_some_and(|nest| nest.only_builds()))
+        else {
+            return 0;
+        };
         let (mut unmatched, mut depths) = (at.args[1..].iter().zip(&source.args).collect::<Vec<_>>(), 0);
         for (depth, level) in self.levels.iter().enumerate().rev() {
             let Some((indices, extents)) = level else { break };
             for (index, &extent) in indices.iter().zip(extents) {
-                match unmatched.iter().position(|&(position, &length)| position == index && are_equal(&self.equal, length, extent)) {
+                match unmatched
+                    .iter()
+                    .position(|&(position, &length)| position == index && are_equal(&self.equal, length, extent))
+                {
                     Some(place) => _ = unmatched.swap_remove(place),
                     None if unit.ty(extent).range().lo > 0 => {}
                     None => return depths,

@@ -29,12 +29,24 @@ fn map_inside<'s>(unit: &Unit, outer: &'s Stmt) -> Option<&'s Rc<Stmt>> {
     let body = &outer.blocks[0];
     let ([map], Exit::Yield(next), state) = (&body.stmts[..], &body.exit, &body.params[1..]) else { return None };
     map.nest().filter(|nest| nest.only_builds() && !map.effects.intersects(Effects::BARRIER))?;
-    let has_shape = |&array: &Var| unit.array(array).extents.iter().zip(&map.args).all(|(extent, &length)| unit.as_int(length).is_some() && extent.constant() == unit.as_int(length));
+    let has_shape = |&array: &Var| {
+        unit.array(array)
+            .extents
+            .iter()
+            .zip(&map.args)
+            .all(|(extent, &length)| unit.as_int(length).is_some() && extent.constant() == unit.as_int(length))
+    };
     let inner = &map.blocks[0];
     let (mut uses, mut in_step) = (0, 0);
     map.each_use(&mut |var| uses += usize::from(state.contains(&var)));
-    inner.walk(&mut |stmt| in_step += usize::from(stmt.op == Op::At && state.contains(&stmt.args[0]) && stmt.args[1..] == inner.params[..]));
-    (!next.is_empty() && next.iter().all(|array| map.results.contains(array)) && state.iter().all(has_shape) && uses == in_step).then_some(map)
+    inner.walk(&mut |stmt| {
+        in_step += usize::from(stmt.op == Op::At && state.contains(&stmt.args[0]) && stmt.args[1..] == inner.params[..])
+    });
+    (!next.is_empty()
+        && next.iter().all(|array| map.results.contains(array))
+        && state.iter().all(has_shape)
+        && uses == in_step)
+        .then_some(map)
 }
 
 struct Interchanger<'b> {
@@ -68,6 +80,11 @@ impl Rewrite for Interchanger<'_> {
         let lasts = self.b.close_nest(steps, [&args[..1], &starts].concat().into(), params, Exit::Yield(next));
 
         let outputs = state.iter().map(|&array| Output::Array(self.b.array(array).storage)).collect();
-        Ok(self.b.close_nest(Nest { outputs, ..map.nest().expect("a nest").clone() }, extents, index, Exit::Yield(lasts)))
+        Ok(self.b.close_nest(
+            Nest { outputs, ..map.nest().expect("a nest").clone() },
+            extents,
+            index,
+            Exit::Yield(lasts),
+        ))
     }
 }

@@ -41,12 +41,22 @@ impl Rewrite for Lowerer<'_> {
                 let extents = b.extents(args[0]);
                 let offset = if stmt.op == Op::At { b.offset(&extents, &args[1..]) } else { args[1] };
                 let (access, base) = (access(b, args[0]), b.data(args[0]));
-                smallvec![b.read(Op::Load(access), smallvec![args[0], base, offset], !stmt.effects.contains(Effects::GUARDED))]
+                smallvec![b.read(
+                    Op::Load(access),
+                    smallvec![args[0], base, offset],
+                    !stmt.effects.contains(Effects::GUARDED)
+                )]
             }
             Op::Nest(nest) => self.nest(stmt, nest, &args),
             Op::Update(span) => {
                 b.fire(Rule::EditInPlace);
-                let array = b.add(Op::Unique, smallvec![args[0]], Vec::new(), &[b.ty(stmt.results[0]).clone()], Effects::empty())[0];
+                let array = b.add(
+                    Op::Unique,
+                    smallvec![args[0]],
+                    Vec::new(),
+                    &[b.ty(stmt.results[0]).clone()],
+                    Effects::empty(),
+                )[0];
                 self.update(stmt, *span, array, &args[1..], &mut Vars::new());
                 smallvec![array]
             }
@@ -64,7 +74,15 @@ fn store(b: &mut Builder, array: Var, offset: Var, item: Var) {
     b.add(Op::Store(access), smallvec![array, base, offset, item], Vec::new(), &[], Effects::STORES);
 }
 
-fn close_for(b: &mut Builder, each: For, length: Var, starts: &[Var], params: Vars, exit: Exit, effects: Effects) -> Vars {
+fn close_for(
+    b: &mut Builder,
+    each: For,
+    length: Var,
+    starts: &[Var],
+    params: Vars,
+    exit: Exit,
+    effects: Effects,
+) -> Vars {
     let types: Vec<_> = params[1..].iter().map(|&param| b.ty(param).clone()).collect();
     let (zero, body) = (b.int(0), b.close(params, exit));
     b.add(Op::For(Rc::new(each)), [&[zero, length], starts].concat().into(), vec![body], &types, effects)
@@ -89,7 +107,9 @@ impl Lowerer<'_> {
     fn nest(&mut self, stmt: &Stmt, nest: &Nest, args: &[Var]) -> Vars {
         let (extents, mut starts) = (Vars::from(&args[..nest.rank]), args[nest.rank..].iter());
         let target = |(output, &result): (&Output, &Var)| match output {
-            Output::Array(_) => self.0.add(Op::Allocate, extents.clone(), Vec::new(), &[self.0.ty(result).clone()], Effects::empty())[0],
+            Output::Array(_) => {
+                self.0.add(Op::Allocate, extents.clone(), Vec::new(), &[self.0.ty(result).clone()], Effects::empty())[0]
+            }
             _ => *starts.next().expect("a start"),
         };
         let targets: Vars = nest.outputs.iter().zip(&stmt.results).map(target).collect();
@@ -98,7 +118,8 @@ impl Lowerer<'_> {
         let plan = Plan { stmt, nest, extents, lengths, targets };
         let starts: Vars = plan.started().map(|place| plan.targets[place]).collect();
         let mut totals = self.level(&plan, &mut Vars::new(), &starts).unwrap_or(starts).into_iter();
-        let result = |(output, &target)| if let &Output::Array(_) = output { target } else { totals.next().expect("a total") };
+        let result =
+            |(output, &target)| if let &Output::Array(_) = output { target } else { totals.next().expect("a total") };
         nest.outputs.iter().zip(&plan.targets).map(result).collect()
     }
 
@@ -112,7 +133,9 @@ impl Lowerer<'_> {
             let (indices, mut uses) = (&body.params[axis..rank], 0);
             body.each_use(&mut |var| uses += usize::from(indices.contains(&var)));
             let is_flat = |read: &&&Rc<Stmt>| {
-                read.args[1..].ends_with(indices) && outer.contains(&read.args[0]) && self.0.extents(self.0.image(read.args[0])).ends_with(&extents[axis + 1..])
+                read.args[1..].ends_with(indices)
+                    && outer.contains(&read.args[0])
+                    && self.0.extents(self.0.image(read.args[0])).ends_with(&extents[axis + 1..])
             };
             if reads.iter().filter(is_flat).count() * indices.len() == uses {
                 self.0.fire(Rule::Flatten);
@@ -125,18 +148,28 @@ impl Lowerer<'_> {
     /// The loops from the one after `index` inward. Takes and gives a value for each output that has a start.
     fn level(&mut self, plan: &Plan<'_>, index: &mut Vars, starts: &[Var]) -> Flow {
         let Some(&length) = plan.lengths.get(index.len()) else { return self.step(plan, index, starts) };
-        let count = plan.lengths[index.len()..].iter().fold(1i64, |count, &length| count.saturating_mul(self.0.range(length).hi));
+        let count = plan.lengths[index.len()..]
+            .iter()
+            .fold(1i64, |count, &length| count.saturating_mul(self.0.range(length).hi));
         let mut params = self.0.open_nest(&[length]);
         index.push(params[0]);
         let mut inner_starts = Vars::new();
         for place in plan.started() {
             let mut ty = self.0.ty(plan.stmt.results[place]).clone();
-            if let (Output::Reduce(op), Some(&item)) = (plan.nest.outputs[place], plan.stmt.blocks[0].exit.vars().get(place)) {
-                ty = Type::Int(reduced(op, self.0.range(plan.targets[place]), self.0.ty(item).range(), count).meet(ty.range()));
+            if let (Output::Reduce(op), Some(&item)) =
+                (plan.nest.outputs[place], plan.stmt.blocks[0].exit.vars().get(place))
+            {
+                ty = Type::Int(
+                    reduced(op, self.0.range(plan.targets[place]), self.0.ty(item).range(), count).meet(ty.range()),
+                );
             }
             params.push(self.0.param(ty));
             // Each level of a reduction starts afresh, so that inner totals stay narrow.
-            inner_starts.push(if plan.nest.outputs[place] == Output::Carry { params[params.len() - 1] } else { plan.targets[place] });
+            inner_starts.push(if plan.nest.outputs[place] == Output::Carry {
+                params[params.len() - 1]
+            } else {
+                plan.targets[place]
+            });
         }
         let exit = match self.level(plan, index, &inner_starts) {
             Ok(inner) => {
@@ -159,23 +192,42 @@ impl Lowerer<'_> {
         let (stmt, nest) = (plan.stmt, plan.nest);
         let is_independent = !nest.carries() && !stmt.effects.contains(Effects::ORDERED);
         let reduction = |output: &Output| if let Output::Reduce(op) = output { Some(*op) } else { None };
-        let reductions: Option<Vec<Binary>> = is_independent.then(|| nest.outputs.iter().filter_map(reduction).collect());
+        let reductions: Option<Vec<Binary>> =
+            is_independent.then(|| nest.outputs.iter().filter_map(reduction).collect());
         let mut uses_index = false;
         stmt.blocks[0].each_use(&mut |var| uses_index |= stmt.blocks[0].params[..nest.rank].contains(&var));
-        let repeats_one_step = nest.rank == 1 && !uses_index && nest.outputs.iter().all(|&output| output == Output::Carry);
-        let is_plain = !stmt.effects.intersects(Effects::ORDERED | Effects::HEAP) && self.0.range(length).within(Range::NATURAL);
-        let may_settle = repeats_one_step && is_plain && nest.carries() && self.0.range(length).hi >= FEWEST_WATCHED_STEPS;
+        let repeats_one_step =
+            nest.rank == 1 && !uses_index && nest.outputs.iter().all(|&output| output == Output::Carry);
+        let is_plain =
+            !stmt.effects.intersects(Effects::ORDERED | Effects::HEAP) && self.0.range(length).within(Range::NATURAL);
+        let may_settle =
+            repeats_one_step && is_plain && nest.carries() && self.0.range(length).hi >= FEWEST_WATCHED_STEPS;
         if may_settle {
             self.0.fire(Rule::StopWhenSettled);
         }
-        For { backward: nest.backward && nest.carries(), reductions, shareable: is_independent, may_settle, spans: nest.spans.clone() }
+        For {
+            backward: nest.backward && nest.carries(),
+            reductions,
+            shareable: is_independent,
+            may_settle,
+            spans: nest.spans.clone(),
+        }
     }
 
     fn step(&mut self, plan: &Plan<'_>, loops: &[Var], starts: &[Var]) -> Flow {
         // Offsets are linear, so a flattened index can stand in the last axis with zeros before it.
         let (zero, (last, outer)) = (self.0.int(0), loops.split_last().expect("a nest has an axis"));
-        let index: Vars = outer.iter().copied().chain(std::iter::repeat_n(zero, plan.nest.rank - loops.len())).chain([*last]).collect();
-        let carried = plan.started().zip(starts).filter(|(place, _)| plan.nest.outputs[*place] == Output::Carry).map(|(_, &start)| start);
+        let index: Vars = outer
+            .iter()
+            .copied()
+            .chain(std::iter::repeat_n(zero, plan.nest.rank - loops.len()))
+            .chain([*last])
+            .collect();
+        let carried = plan
+            .started()
+            .zip(starts)
+            .filter(|(place, _)| plan.nest.outputs[*place] == Output::Carry)
+            .map(|(_, &start)| start);
         let items = self.inline(&plan.stmt.blocks[0], &index.iter().copied().chain(carried).collect::<Vars>())?;
         for ((output, &array), &item) in plan.nest.outputs.iter().zip(&plan.targets).zip(&items) {
             if let Output::Array(_) = output {

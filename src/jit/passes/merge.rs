@@ -19,7 +19,8 @@ const LARGEST_BODY: usize = 320;
 
 /// Says whether it merged any.
 pub fn run(b: &mut Builder, with_sequential: bool) -> bool {
-    let mut planner = Planner { with_sequential, equal: Vec::new(), orders: FxHashMap::default(), groups: FxHashMap::default() };
+    let mut planner =
+        Planner { with_sequential, equal: Vec::new(), orders: FxHashMap::default(), groups: FxHashMap::default() };
     b.functions.iter().for_each(|function| planner.block(b, &function.body, false));
     let Planner { orders, groups, .. } = planner;
     let merges = !groups.is_empty();
@@ -78,11 +79,17 @@ impl Planner {
             let is_independent = in_independent_nest || stmt.nest().is_some_and(|nest| !nest.carries());
             stmt.blocks.iter().for_each(|inner| self.block(unit, inner, is_independent));
             let next = Group::of(stmt);
-            let suits = |group: &Group| mergeable(unit, stmt).is_some() && self.suits(unit, group, &next, in_independent_nest);
-            let partner = (0..order.len()).rev().take(REACH).filter(|&place| suits(&order[place])).find_map(|place| Some((place, must_follow(unit, &order[place..], &next)?)));
+            let suits =
+                |group: &Group| mergeable(unit, stmt).is_some() && self.suits(unit, group, &next, in_independent_nest);
+            let partner = (0..order.len())
+                .rev()
+                .take(REACH)
+                .filter(|&place| suits(&order[place]))
+                .find_map(|place| Some((place, must_follow(unit, &order[place..], &next)?)));
             match partner {
                 Some((place, follows)) => {
-                    let (after, before): (Vec<_>, Vec<_>) = order.drain(place..).zip(follows).partition(|(_, follows)| *follows);
+                    let (after, before): (Vec<_>, Vec<_>) =
+                        order.drain(place..).zip(follows).partition(|(_, follows)| *follows);
                     order.extend(before.into_iter().map(|(group, _)| group));
                     let place = order.len();
                     order.extend(after.into_iter().map(|(group, _)| group));
@@ -96,7 +103,8 @@ impl Planner {
         let merging = order.iter().filter(|group| group.members.len() > 1);
         self.groups.extend(merging.map(|group| (Rc::as_ptr(&group.members[0]), group.members.clone())));
         if self.groups.len() > merged {
-            self.orders.insert(Rc::as_ptr(&block.stmts[0]), order.iter().map(|group| group.members[0].clone()).collect());
+            self.orders
+                .insert(Rc::as_ptr(&block.stmts[0]), order.iter().map(|group| group.members[0].clone()).collect());
         }
     }
 
@@ -106,16 +114,23 @@ impl Planner {
         let nest = stmt.nest().expect("it is mergeable");
         let agrees = |member: &Rc<Stmt>| {
             mergeable(unit, member).is_some_and(|other| {
-                let is_same_shape = other.rank == nest.rank && (0..nest.rank).all(|axis| are_equal(&self.equal, stmt.args[axis], member.args[axis]));
+                let is_same_shape = other.rank == nest.rank
+                    && (0..nest.rank).all(|axis| are_equal(&self.equal, stmt.args[axis], member.args[axis]));
                 is_same_shape
                     && match (nest.carries(), other.carries()) {
                         (true, true) => nest.backward == other.backward,
                         (false, false) => true,
-                        (carries, _) => in_independent_nest || (self.with_sequential && !cost::is_better_apart(unit, if carries { member } else { stmt })),
+                        (carries, _) => {
+                            in_independent_nest
+                                || (self.with_sequential
+                                    && !cost::is_better_apart(unit, if carries { member } else { stmt }))
+                        }
                     }
             })
         };
-        if !group.members.iter().all(agrees) || group.members.iter().map(|member| member.size).sum::<usize>() + stmt.size > LARGEST_BODY {
+        if !group.members.iter().all(agrees)
+            || group.members.iter().map(|member| member.size).sum::<usize>() + stmt.size > LARGEST_BODY
+        {
             return false;
         }
         let shares = next.uses.iter().any(|&var| unit.ty(var).is_heap() && group.uses.contains(&var));
@@ -126,10 +141,19 @@ impl Planner {
 /// Whether a nest uses another's results only by reading its arrays at its own index.
 fn reads_in_step(reader: &Stmt, source: &Stmt) -> bool {
     let (body, nest) = (&reader.blocks[0], source.nest().expect("a nest"));
-    let is_array = |var: Var| source.results.iter().zip(&nest.outputs).any(|(&result, output)| result == var && matches!(output, Output::Array(_)));
+    let is_array = |var: Var| {
+        source
+            .results
+            .iter()
+            .zip(&nest.outputs)
+            .any(|(&result, output)| result == var && matches!(output, Output::Array(_)))
+    };
     let (mut uses, mut in_step) = (0, 0);
     reader.each_use(&mut |var| uses += usize::from(source.results.contains(&var)));
-    body.walk(&mut |stmt| in_step += usize::from(stmt.op == Op::At && is_array(stmt.args[0]) && stmt.args[1..] == body.params[..nest.rank]));
+    body.walk(&mut |stmt| {
+        in_step +=
+            usize::from(stmt.op == Op::At && is_array(stmt.args[0]) && stmt.args[1..] == body.params[..nest.rank])
+    });
     uses == in_step
 }
 
@@ -138,7 +162,8 @@ fn must_follow(unit: &Unit, groups: &[Group], next: &Group) -> Option<Vec<bool>>
     let mut follows = vec![true];
     for (place, group) in groups.iter().enumerate().skip(1) {
         let stmt = &group.members[0];
-        let stays = stmt.effects.intersects(Effects::BARRIER | Effects::CONTINUES) || stmt.consumed().iter().any(|&arg| unit.ty(arg).is_heap());
+        let stays = stmt.effects.intersects(Effects::BARRIER | Effects::CONTINUES)
+            || stmt.consumed().iter().any(|&arg| unit.ty(arg).is_heap());
         let is_later = stays || (0..place).any(|earlier| follows[earlier] && group.needs(&groups[earlier]));
         if is_later && (next.needs(group) || matches!(stmt.op, Op::Check(_))) {
             return None;

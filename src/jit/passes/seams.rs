@@ -47,7 +47,8 @@ fn has_storing_loop(stmt: &Stmt) -> bool {
 
 fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
     let mut seams = Vec::new();
-    let is_innermost = matches!(&stmt.op, Op::For(each) if !each.backward && each.reductions.is_some()) && !has_storing_loop(stmt);
+    let is_innermost =
+        matches!(&stmt.op, Op::For(each) if !each.backward && each.reductions.is_some()) && !has_storing_loop(stmt);
     if !is_innermost || cost::steps(b, stmt) < FEWEST_STEPS || stmt.effects.contains(Effects::HEAP) {
         return seams;
     }
@@ -61,7 +62,9 @@ fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
         // The test is `slope * index + rest < 0`.
         let mut rest = b.linear(&[(test.args[0], 1), (test.args[1], -1)]);
         let slope = rest.take(body.params[0]);
-        let is_small = |&(var, scale): &(Var, i64)| b.range(var).corners(crate::jit::ir::Range::only(scale), |x, y| x * y * 64).fit().is_some();
+        let is_small = |&(var, scale): &(Var, i64)| {
+            b.range(var).corners(crate::jit::ir::Range::only(scale), |x, y| x * y * 64).fit().is_some()
+        };
         if slope.abs() == 1 && rest.terms.iter().all(|term| !inside.contains(&term.0) && is_small(term)) {
             rest.terms.iter_mut().for_each(|term| term.1 *= -slope);
             rest.constant = if slope == 1 { -rest.constant } else { rest.constant + 1 };
@@ -87,7 +90,11 @@ impl Rewrite for Splitter<'_> {
         if let Some(&before) = stmt.results.first().and_then(|test| self.before.get(test)) {
             let args = self.b.images(&stmt.args);
             let range = self.b.ty(stmt.results[0]).range();
-            return Ok(smallvec![if stmt.op == Op::Binary(Binary::Wrap) { self.b.wrapped(args[0], args[1], before, range) } else { before }]);
+            return Ok(smallvec![if stmt.op == Op::Binary(Binary::Wrap) {
+                self.b.wrapped(args[0], args[1], before, range)
+            } else {
+                before
+            }]);
         }
         let seams = seams(self.b, stmt);
         if seams.is_empty() { self.copy(stmt) } else { Ok(self.split(stmt, seams)) }

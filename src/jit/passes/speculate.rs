@@ -16,7 +16,9 @@ const DEAREST: f64 = 16.0;
 /// A side that may overflow is only computed needlessly if there is a `guess` to blame.
 pub fn run(b: &mut Builder, guess: Option<Failure>) {
     let mut found = false;
-    b.functions.iter().for_each(|function| function.body.walk(&mut |stmt| found |= selection(b, stmt, guess.is_some()).is_some()));
+    b.functions
+        .iter()
+        .for_each(|function| function.body.walk(&mut |stmt| found |= selection(b, stmt, guess.is_some()).is_some()));
     if found {
         Speculator { b, guess, is_speculating: false }.run();
     }
@@ -27,8 +29,10 @@ type Ending = Option<usize>;
 
 fn selection(unit: &Unit, stmt: &Stmt, may_overflow: bool) -> Option<Ending> {
     let (Op::If, [then, otherwise]) = (&stmt.op, &stmt.blocks[..]) else { return None };
-    let endings = [then, otherwise].map(|side| ending(unit, side, may_overflow).filter(|_| cost::of_block(unit, side) <= DEAREST));
-    let selects_array = then.exit.vars().iter().zip(otherwise.exit.vars()).any(|(&a, &b)| a != b && unit.ty(a).is_heap());
+    let endings = [then, otherwise]
+        .map(|side| ending(unit, side, may_overflow).filter(|_| cost::of_block(unit, side) <= DEAREST));
+    let selects_array =
+        then.exit.vars().iter().zip(otherwise.exit.vars()).any(|(&a, &b)| a != b && unit.ty(a).is_heap());
     endings[0].filter(|_| endings[0] == endings[1] && !selects_array && !continues_with_arrays(unit, stmt))
 }
 
@@ -81,10 +85,15 @@ impl Rewrite for Speculator<'_> {
         let was_speculating = std::mem::replace(&mut self.is_speculating, true);
         let [then, otherwise] = [0, 1].map(|side| self.exit(&stmt.blocks[side], &[]));
         self.is_speculating = was_speculating;
-        let chosen: Vars = then.vars().iter().zip(otherwise.vars()).map(|(&a, &b)| self.b.select(args[0], a, b)).collect();
+        let chosen: Vars =
+            then.vars().iter().zip(otherwise.vars()).map(|(&a, &b)| self.b.select(args[0], a, b)).collect();
         match ending {
             Some(outer) => Err(Exit::Continue { outer, state: chosen }),
-            None => Ok(chosen.iter().zip(&stmt.results).map(|(&var, &old)| self.b.assert_range(var, self.b.ty(old).range())).collect()),
+            None => Ok(chosen
+                .iter()
+                .zip(&stmt.results)
+                .map(|(&var, &old)| self.b.assert_range(var, self.b.ty(old).range()))
+                .collect()),
         }
     }
 }

@@ -64,7 +64,8 @@ fn split_address(b: &mut Builder, access: Access, address: &mut [Var]) -> Access
 /// `x` divided by a positive number and rounded down. Complementing a negative `x` before and after does that.
 fn quotient(b: &mut Builder, x: Var, divisor: Var) -> Var {
     let range = b.range(x);
-    let sign = b.with_constant(Binary::ShiftRight, x, if range.lo < 0 { range.storage().width() as i64 * 8 - 1 } else { 63 });
+    let sign =
+        b.with_constant(Binary::ShiftRight, x, if range.lo < 0 { range.storage().width() as i64 * 8 - 1 } else { 63 });
     let (magnitude, most) = (b.binary(Binary::Xor, x, sign), range.hi.max(!range.lo).max(0));
     let magnitude = b.assert_range(magnitude, Range::new(0, most));
     let quotient = match b.constant(divisor) {

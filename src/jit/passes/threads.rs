@@ -35,7 +35,9 @@ impl Sharer<'_> {
         });
         match inner {
             _ if self.eager && cost::steps(self.b, stmt) >= EAGER_STEPS => self.b.int(WORK_FOR_THREADS),
-            Some(inner) => self.b.scale(self.b.image(inner.args[1]), (fixed / cost::steps(self.b, inner).max(1.0)).ceil() as i64),
+            Some(inner) => {
+                self.b.scale(self.b.image(inner.args[1]), (fixed / cost::steps(self.b, inner).max(1.0)).ceil() as i64)
+            }
             None => self.b.int(fixed as i64),
         }
     }

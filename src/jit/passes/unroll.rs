@@ -28,7 +28,10 @@ impl Unroller<'_> {
         let inner = stmt.blocks.iter().flat_map(|block| &block.stmts);
         let size: usize = inner.map(|inner| self.outlook(inner).0).sum();
         let longest = if stmt.effects.contains(Effects::STORES) { LONGEST_STORING } else { LONGEST };
-        let is_worthwhile = |&steps: &i64| steps <= 1 || (steps <= longest && size * steps as usize <= LARGEST && !stmt.effects.contains(Effects::HEAP));
+        let is_worthwhile = |&steps: &i64| {
+            steps <= 1
+                || (steps <= longest && size * steps as usize <= LARGEST && !stmt.effects.contains(Effects::HEAP))
+        };
         let steps = matches!(stmt.op, Op::For(_)).then(|| self.b.as_int(stmt.args[1])).flatten().filter(is_worthwhile);
         (steps.map_or(1 + size, |steps| size * steps.max(0) as usize), steps)
     }
@@ -42,7 +45,9 @@ impl Rewrite for Unroller<'_> {
     fn stmt(&mut self, stmt: &Rc<Stmt>) -> Flow {
         let args = self.b.images(&stmt.args);
         match &stmt.op {
-            Op::Load(_) => self.b.known_item(args[0], args[2], true).map_or_else(|| self.copy(stmt), |item| Ok(smallvec![item])),
+            Op::Load(_) => {
+                self.b.known_item(args[0], args[2], true).map_or_else(|| self.copy(stmt), |item| Ok(smallvec![item]))
+            }
             Op::For(each) if let Some(steps) = self.outlook(stmt).1 => {
                 if steps > 1 {
                     self.b.fire(Rule::Unroll);

@@ -76,26 +76,40 @@ impl Plan {
             (&Op::Binary(op @ (Add | Sub)), &[x, y]) if let Some((x, y)) = step(x).zip(step(y)) => {
                 Form::Affine(x.zip(y).map(|(x, y)| if op == Add { x.wrapping_add(y) } else { x.wrapping_sub(y) }))
             }
-            (Op::Binary(Mul), &[x, y]) if let Some((a, b)) = step(x).zip(step(y)) && self.form(x).and(self.form(y)).is_none() => {
-                Form::Affine(a.zip(unit.as_int(y)).or(b.zip(unit.as_int(x))).map(|(step, scale)| step.wrapping_mul(scale)))
+            (Op::Binary(Mul), &[x, y])
+                if let Some((a, b)) = step(x).zip(step(y))
+                    && self.form(x).and(self.form(y)).is_none() =>
+            {
+                Form::Affine(
+                    a.zip(unit.as_int(y)).or(b.zip(unit.as_int(x))).map(|(step, scale)| step.wrapping_mul(scale)),
+                )
             }
             // Truths stay as wide as the comparisons that they come from.
-            (Op::Binary(And | Or | Xor), args) if args.iter().all(is_truth) => Form::Packed(args.iter().filter_map(held).max().unwrap_or(own)),
+            (Op::Binary(And | Or | Xor), args) if args.iter().all(is_truth) => {
+                Form::Packed(args.iter().filter_map(held).max().unwrap_or(own))
+            }
             (Op::Binary(Mul), args) if !args.iter().any(is_truth) => Form::Packed(own.max(2)),
             (Op::Binary(Add | Sub | Mul | And | Or | Xor) | Op::Select, _) => Form::Packed(own),
             (Op::Binary(ShiftLeft | ShiftRight), &[_, bits]) => {
-                let fits = self.form(bits).is_none() && unit.ty(bits).range().within(Range::new(0, widest as i64 * 8 - 1));
+                let fits =
+                    self.form(bits).is_none() && unit.ty(bits).range().within(Range::new(0, widest as i64 * 8 - 1));
                 if fits { Form::Packed(widest) } else { Form::Split }
             }
             (Op::Binary(MulLow), _) if self.base <= 4 => Form::Packed(4),
             (Op::Binary(MulLow | MulHigh | UnsignedDiv) | Op::Checked(Mul, _) | Op::Maths(_), _) => Form::Split,
             (Op::Checked(..), _) => Form::Packed(8),
             (Op::Unary(Unary::ToFloat), &[x]) if !unit.ty(x).range().within(EXACT_IN_FLOAT) => Form::Split,
-            (Op::Unary(Unary::ToInt { .. }), _) if !unit.ty(stmt.results[0]).range().within(EXACT_IN_FLOAT) => Form::Split,
+            (Op::Unary(Unary::ToInt { .. }), _) if !unit.ty(stmt.results[0]).range().within(EXACT_IN_FLOAT) => {
+                Form::Split
+            }
             (Op::Unary(_) | Op::Binary(_), _) => Form::Packed(widest),
             (Op::Check(_), args) => Form::Packed(args.iter().find_map(held).unwrap_or(self.base)),
-            (Op::Load(access), _) if matches!(self.stride(stmt), Some(1 | -1)) => Form::Packed(access.storage.width().max(self.base)),
-            (Op::Store(access), args) if self.stride(stmt) == Some(1) => Form::Packed(held(&args[3]).unwrap_or(access.storage.width().max(self.base))),
+            (Op::Load(access), _) if matches!(self.stride(stmt), Some(1 | -1)) => {
+                Form::Packed(access.storage.width().max(self.base))
+            }
+            (Op::Store(access), args) if self.stride(stmt) == Some(1) => {
+                Form::Packed(held(&args[3]).unwrap_or(access.storage.width().max(self.base)))
+            }
             (Op::Load(_) | Op::Store(_), _) => Form::Split,
             _ => return None,
         })
@@ -145,9 +159,13 @@ impl Planner<'_> {
         let scalar_step = (inner + LOOP_OVERHEAD).max(latency(unit, &stmt.blocks[0]) * ISSUE_WIDTH);
         let (mut best, mut best_plan) = (if self.eager { f64::INFINITY } else { steps * scalar_step }, None);
         let is_plain = each.reductions.is_some() && !stmt.effects.intersects(Effects::HEAP | Effects::BARRIER);
-        for (base, unroll) in [8, 4, 2, 1].into_iter().flat_map(|base| [1, 2, 3, 4, 8].map(|unroll| (base, unroll))).filter(|_| is_plain) {
+        for (base, unroll) in
+            [8, 4, 2, 1].into_iter().flat_map(|base| [1, 2, 3, 4, 8].map(|unroll| (base, unroll))).filter(|_| is_plain)
+        {
             let lanes = REGISTER_BYTES / base * unroll;
-            let Some(trial) = (lanes as f64 <= steps).then(|| Trial::of(unit, stmt, lanes, base)).flatten() else { continue };
+            let Some(trial) = (lanes as f64 <= steps).then(|| Trial::of(unit, stmt, lanes, base)).flatten() else {
+                continue;
+            };
             let is_exact = unit.is_constant(stmt.args[1]);
             let rest = if is_exact { steps % lanes as f64 } else { (lanes - 1) as f64 / 2.0 };
             let tail = match stmt.results.len() {
@@ -194,7 +212,8 @@ struct Trial<'u> {
 
 impl<'u> Trial<'u> {
     fn of(unit: &'u Unit, stmt: &Stmt, lanes: usize, base: usize) -> Option<Trial<'u>> {
-        let plan = Plan { lanes, base, forms: [(stmt.blocks[0].params[0], Form::Affine(Some(1)))].into_iter().collect() };
+        let plan =
+            Plan { lanes, base, forms: [(stmt.blocks[0].params[0], Form::Affine(Some(1)))].into_iter().collect() };
         let mut trial = Trial { unit, plan, cost: 0.0, size: 0.0, converted: FxHashSet::default() };
         trial.cost = trial.loop_body(&stmt.blocks[0])?;
         Some(trial)
@@ -217,7 +236,8 @@ impl<'u> Trial<'u> {
         };
         let kept: usize = body.free_vars().into_iter().map(|var| self.registers_of(var)).sum();
         // A value that is only read can be an operand in memory, but a carried one is stored and loaded again.
-        let spills = 4 * carried.saturating_sub(SPARE_REGISTERS) + (carried + kept).saturating_sub(SPARE_REGISTERS).min(kept) / 2;
+        let spills = 4 * carried.saturating_sub(SPARE_REGISTERS)
+            + (carried + kept).saturating_sub(SPARE_REGISTERS).min(kept) / 2;
         let work = self.block(body, &body.params[1..])? + LOOP_OVERHEAD + spills as f64;
         Some(work.max(latency(self.unit, body) * ISSUE_WIDTH))
     }
@@ -233,7 +253,10 @@ impl<'u> Trial<'u> {
     }
 
     fn hand_over(&mut self, vars: &[Var], targets: &[Var]) -> f64 {
-        vars.iter().zip(targets).map(|(&var, &target)| self.convert(var, Some(self.plan.width(self.unit, target)))).sum()
+        vars.iter()
+            .zip(targets)
+            .map(|(&var, &target)| self.convert(var, Some(self.plan.width(self.unit, target))))
+            .sum()
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Option<f64> {
@@ -249,7 +272,10 @@ impl<'u> Trial<'u> {
             }
             Op::For(_) if is_uniform(2) && !stmt.effects.contains(Effects::STORES) => {
                 self.pack(&stmt.results);
-                Some(self.hand_over(&stmt.args[2..], &stmt.results) + steps(self.unit, stmt) * self.loop_body(&stmt.blocks[0])?)
+                Some(
+                    self.hand_over(&stmt.args[2..], &stmt.results)
+                        + steps(self.unit, stmt) * self.loop_body(&stmt.blocks[0])?,
+                )
             }
             _ if !stmt.blocks.is_empty() => None,
             _ => {
@@ -262,7 +288,11 @@ impl<'u> Trial<'u> {
     }
 
     fn operation(&mut self, stmt: &Stmt, form: Form) -> f64 {
-        let operands = if matches!(stmt.op, Op::Load(_) | Op::Store(_)) { &stmt.args[if form == Form::Split { 1 } else { 3 }..] } else { &stmt.args };
+        let operands = if matches!(stmt.op, Op::Load(_) | Op::Store(_)) {
+            &stmt.args[if form == Form::Split { 1 } else { 3 }..]
+        } else {
+            &stmt.args
+        };
         let (instructions, width) = match form {
             Form::Affine(_) => (1.0, None),
             Form::Split => (self.plan.lanes as f64, None),
@@ -278,7 +308,8 @@ impl<'u> Trial<'u> {
             }
         };
         self.size += instructions;
-        let conversions: f64 = operands.iter().filter(|_| !matches!(form, Form::Affine(_))).map(|&arg| self.convert(arg, width)).sum();
+        let conversions: f64 =
+            operands.iter().filter(|_| !matches!(form, Form::Affine(_))).map(|&arg| self.convert(arg, width)).sum();
         instructions * cost::of_op(self.unit, stmt) + conversions
     }
 

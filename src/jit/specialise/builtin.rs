@@ -174,7 +174,8 @@ impl Specialiser<'_> {
     fn along_axis(&mut self, function: &Staged, axes: &[u8], args: &[Staged]) -> Out<Staged> {
         const OUT_OF_REACH: &str = "it uses an axis subscript on boxes, or with several axes";
         let (Some((data, others)), &[axis]) = (args.split_last(), axes) else { return self.unsupported(OUT_OF_REACH) };
-        let has_own_rule = |(builtin, _)| matches!(builtin, Builtin::Rotate | Builtin::Cat | Builtin::Amend | Builtin::Transpose);
+        let has_own_rule =
+            |(builtin, _)| matches!(builtin, Builtin::Rotate | Builtin::Cat | Builtin::Amend | Builtin::Transpose);
         let (Some(data), false) = (self.operand(data), function.as_builtin().is_some_and(has_own_rule)) else {
             return self.unsupported(OUT_OF_REACH);
         };

@@ -41,7 +41,9 @@ impl Specialiser<'_> {
     pub fn missing_args(&self, function: &Staged) -> Option<usize> {
         let parts = match function {
             Staged::Node(Head::Builtin { builtin, .. }, _) => builtin.arity(),
-            Staged::Node(Head::Closure { code, captures }, _) => captures + self.cx.program.functions[*code as usize].params.len(),
+            Staged::Node(Head::Closure { code, captures }, _) => {
+                captures + self.cx.program.functions[*code as usize].params.len()
+            }
             Staged::Node(Head::Subscript { arity, .. }, _) => 1 + arity,
             Staged::Each(_) => 1,
             _ => return None,
@@ -120,7 +122,8 @@ impl Specialiser<'_> {
         let tail = tail.or(Some(self.stack.len()));
         loop {
             self.stack.push(Activation { entry: entry.clone(), call: call.clone(), cells, is_loop, stale: false });
-            let result = if is_loop { self.run_loop(code, &entry, &start, tail) } else { self.run_body(code, call, tail) };
+            let result =
+                if is_loop { self.run_loop(code, &entry, &start, tail) } else { self.run_body(code, call, tail) };
             let activation = self.stack.pop().expect("it was pushed");
             if !activation.stale || !matches!(result, Ok(_) | Err(Stop::Leave(_))) {
                 return result;
@@ -151,13 +154,20 @@ impl Specialiser<'_> {
         let body = self.finish_block(params, result, &mark.cells, &mut exit)?;
         self.restore(&mark);
         self.b.fire(Rule::TailLoop);
-        let (span, types) = (self.cx.program.functions[code as usize].span, exit.as_ref().map_or(Vec::new(), Junction::types));
+        let (span, types) =
+            (self.cx.program.functions[code as usize].span, exit.as_ref().map_or(Vec::new(), Junction::types));
         let results = self.b.add(Op::Loop(span), starts, vec![body], &types, Effects::UNBOUNDED);
         self.leave(exit.as_ref(), &results)
     }
 
     /// Closes the body of a loop or a function, whose result and cells cross the junction `exit`.
-    fn finish_block(&mut self, params: Vars, result: Out<Staged>, outer: &[Staged], exit: &mut Option<Junction>) -> Out<Block> {
+    fn finish_block(
+        &mut self,
+        params: Vars,
+        result: Out<Staged>,
+        outer: &[Staged],
+        exit: &mut Option<Junction>,
+    ) -> Out<Block> {
         let way_out = match result {
             Ok(value) => {
                 let bundle = self.with_cells(value, outer.len());
@@ -233,7 +243,8 @@ impl Specialiser<'_> {
             effects: Effects::FAILS | Effects::BARRIER | Effects::HEAP,
         });
         let suspended = self.b.suspend();
-        let outer = (std::mem::take(&mut self.stack), std::mem::take(&mut self.cells), std::mem::take(&mut self.forced));
+        let outer =
+            (std::mem::take(&mut self.stack), std::mem::take(&mut self.cells), std::mem::take(&mut self.forced));
         let was_in_instance = std::mem::replace(&mut self.in_instance, true);
         let mark = self.mark();
         let built = self.repeated(LOOP_STEPS, |s| s.build_instance(code, place));
@@ -256,7 +267,8 @@ impl Specialiser<'_> {
             let mut exit = self.instances[place].exit.clone();
             let before = exit.as_ref().map(Junction::signature);
             let body = self.finish_block(params, result, &cells, &mut exit)?;
-            let (after, results) = (exit.as_ref().map(Junction::signature), exit.as_ref().map_or(Vec::new(), Junction::types));
+            let (after, results) =
+                (exit.as_ref().map(Junction::signature), exit.as_ref().map_or(Vec::new(), Junction::types));
             let instance = &mut self.instances[place];
             instance.exit = exit;
             if !std::mem::take(&mut instance.stale) && after == before {

@@ -12,7 +12,9 @@ use crate::jit::ir::{Binary, Exit, Var, Vars};
 impl Specialiser<'_> {
     /// A storage for the items of all, to which no long array has to be narrowed.
     fn common_storage(&self, operands: [&Operand; 2]) -> Storage {
-        let needed = |x: &Operand| if self.is_short(x) { x.kind.storage(self.b.range(x.var)) } else { self.b.array(x.var).storage };
+        let needed = |x: &Operand| {
+            if self.is_short(x) { x.kind.storage(self.b.range(x.var)) } else { self.b.array(x.var).storage }
+        };
         needed(operands[0]).max(needed(operands[1]))
     }
 
@@ -30,7 +32,9 @@ impl Specialiser<'_> {
     }
 
     pub fn cat(&mut self, call: &Application<'_>, x: &Operand, y: &Operand) -> Native {
-        let Some((axis, longer)) = self.with_axis(call, if x.rank() >= y.rank() { x } else { y }) else { return Ok(None) };
+        let Some((axis, longer)) = self.with_axis(call, if x.rank() >= y.rank() { x } else { y }) else {
+            return Ok(None);
+        };
         if x.kind != y.kind {
             return Ok(None);
         }
@@ -62,7 +66,8 @@ impl Specialiser<'_> {
             return Ok(Some(self.build(&x.extents, x.kind, |b, index| {
                 (0..).zip(&positions).fold(x.at(b, index), |old, (place, &position)| {
                     let source: Vars = [&[b.int(place)], &replaced(index, axis, &[])[..]].concat().into();
-                    let (chosen, new) = (b.binary(Binary::Equal, index[axis], position), values.at(b, &source[shared..]));
+                    let (chosen, new) =
+                        (b.binary(Binary::Equal, index[axis], position), values.at(b, &source[shared..]));
                     b.select(chosen, new, old)
                 })
             })));

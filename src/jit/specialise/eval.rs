@@ -112,7 +112,9 @@ impl Specialiser<'_> {
                 let function = self.eval(function, frame, None)?;
                 Ok(Staged::Node(Head::Subscript { axes: axes.clone(), arity: *arity }, Rc::new([function])))
             }
-            ExprKind::Apply { function, left, right } => self.application(function, left.as_ref(), right, expr.span, frame, tail),
+            ExprKind::Apply { function, left, right } => {
+                self.application(function, left.as_ref(), right, expr.span, frame, tail)
+            }
             ExprKind::Tuple(parts) => {
                 let parts: Vec<_> = parts.iter().rev().map(|part| self.eval(part, frame, None)).collect::<Out<_>>()?;
                 Ok(Staged::tuple(parts.into_iter().rev()))
@@ -159,7 +161,8 @@ impl Specialiser<'_> {
         let repeated = thunk.was_forced.replace(true) || self.loops > thunk.loops;
         let (mark, cell_uses) = (self.b.mark(), self.cell_uses);
         let value = self.eval(&thunk.expr, &thunk.frame, None)?;
-        let matters = self.cell_uses > cell_uses || self.b.since(&mark).any(|stmt| stmt.effects.intersects(Effects::BARRIER));
+        let matters =
+            self.cell_uses > cell_uses || self.b.since(&mark).any(|stmt| stmt.effects.intersects(Effects::BARRIER));
         if repeated && matters {
             return self.unsupported("a lazy argument is read in several places");
         }

@@ -10,8 +10,8 @@ use super::staged::{Kind, Operand, Staged};
 use super::structure::replaced;
 use super::{Native, Origin, Out, Specialiser, Stop};
 use crate::jit::guess::Guess;
-use crate::jit::rule::Rule;
 use crate::jit::ir::{Binary, Effects, Failure, Op, Range, Unary, Var, Vars};
+use crate::jit::rule::Rule;
 
 /// Gives the term at a position of a fold.
 type Term<'t, 'a, T> = dyn FnMut(&mut Specialiser<'a>, Var) -> Out<T> + 't;
@@ -46,13 +46,22 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Folds `count` scalars of one kind and range by any function, which has to give that kind.
-    fn fold(&mut self, f: &Staged, (kind, range): (Kind, Range), count: Var, unroll: bool, term: &mut Term<'_, 'a, Var>) -> Out<Var> {
+    fn fold(
+        &mut self,
+        f: &Staged,
+        (kind, range): (Kind, Range),
+        count: Var,
+        unroll: bool,
+        term: &mut Term<'_, 'a, Var>,
+    ) -> Out<Var> {
         let op = self.scalar_op(f);
         let identity = op.and_then(|op| op.identity(kind == Kind::Float));
         if identity.is_none() {
             self.require_range(count, Range::from(1))?;
         }
-        if let Some((op, start)) = op.filter(|_| kind == Kind::Int && !unroll).and_then(|op| any_order(op, range, self.b.range(count))) {
+        if let Some((op, start)) =
+            op.filter(|_| kind == Kind::Int && !unroll).and_then(|op| any_order(op, range, self.b.range(count)))
+        {
             return self.try_combine(&[count], op, start, &mut |s, index| term(s, index[0]));
         }
         // With a start that changes nothing, every term is handled alike.
@@ -87,19 +96,27 @@ impl<'a> Specialiser<'a> {
     /// Whether folding by this function can be done item by item across the cells.
     fn folds_items(&self, call: &Application<'_>, f: &Staged, kind: Kind) -> bool {
         // An empty array of Floats may be stored as Ints, and then only the runtime gives the right identity.
-        self.scalar_op(f).is_some_and(|op| result_kind(op, kind, kind) == Some(kind)) && (!call.float || kind == Kind::Float)
+        self.scalar_op(f).is_some_and(|op| result_kind(op, kind, kind) == Some(kind))
+            && (!call.float || kind == Kind::Float)
     }
 
     /// Builds an array by calling a user's function, unless that has effects, which a fold would reorder.
-    fn build_pure(&mut self, extents: &[Var], kind: Kind, item: &mut dyn FnMut(&mut Self, &[Var]) -> Out<Var>) -> Native {
+    fn build_pure(
+        &mut self,
+        extents: &[Var],
+        kind: Kind,
+        item: &mut dyn FnMut(&mut Self, &[Var]) -> Out<Var>,
+    ) -> Native {
         let (mark, cell_uses) = (self.b.mark(), self.cell_uses);
         let result = self.try_build(extents, kind, item)?;
-        let has_effects = self.cell_uses > cell_uses || self.b.since(&mark).any(|stmt| stmt.effects.contains(Effects::ORDERED));
+        let has_effects =
+            self.cell_uses > cell_uses || self.b.since(&mark).any(|stmt| stmt.effects.contains(Effects::ORDERED));
         if has_effects { self.unsupported("the function of a fold has effects") } else { Ok(Some(result)) }
     }
 
     pub fn reduce(&mut self, call: &Application<'_>, f: &Staged, x: &Operand) -> Native {
-        let mut axes: Vec<_> = if call.axes.is_empty() { vec![0] } else { call.axes.iter().map(|&axis| usize::from(axis) - 1).collect() };
+        let mut axes: Vec<_> =
+            if call.axes.is_empty() { vec![0] } else { call.axes.iter().map(|&axis| usize::from(axis) - 1).collect() };
         if !self.folds_items(call, f, x.kind) || axes.iter().any(|&axis| axis >= x.rank()) {
             return Ok(None);
         }
@@ -116,7 +133,9 @@ impl<'a> Specialiser<'a> {
             }
             self.credit(&source.extents);
             x = self.try_build(&replaced(&x.extents, axis, &[]), x.kind, &mut |s, index| {
-                let mut term = |s: &mut Self, position| Ok(source.at(&mut s.b, &[&index[..axis], &[position], &index[axis..]].concat()));
+                let mut term = |s: &mut Self, position| {
+                    Ok(source.at(&mut s.b, &[&index[..axis], &[position], &index[axis..]].concat()))
+                };
                 s.fold(f, items, count, unroll, &mut term)
             })?;
         }
@@ -128,7 +147,8 @@ impl<'a> Specialiser<'a> {
             return None;
         }
         if let Some(Origin::Filter { mask, data }) = self.origins.get(&x.var).cloned() {
-            let (op, start) = any_order(op, self.b.range(data.var), self.b.range(mask.extents[0]).hull(Range::only(0)))?;
+            let (op, start) =
+                any_order(op, self.b.range(data.var), self.b.range(mask.extents[0]).hull(Range::only(0)))?;
             self.b.fire(Rule::FuseFilter);
             return Some(Kind::Int.scalar(self.combine(&mask.extents, op, start, |b, index| {
                 let (kept, item, start) = (mask.at(b, index), data.at(b, index), b.int(start));
@@ -146,7 +166,10 @@ impl<'a> Specialiser<'a> {
         let mut item = |s: &mut Self, outer: &[Var]| {
             Ok(s.combine(&along, op, start, |b, inner| {
                 let mut index = x.extents.clone();
-                kept.iter().zip(outer).chain(folded.iter().zip(inner)).for_each(|(&axis, &position)| index[axis] = position);
+                kept.iter()
+                    .zip(outer)
+                    .chain(folded.iter().zip(inner))
+                    .for_each(|(&axis, &position)| index[axis] = position);
                 x.at(b, &index)
             }))
         };
@@ -190,7 +213,11 @@ impl<'a> Specialiser<'a> {
                 _ => terms.hull(Range::only(start)),
             };
             if x.rank() > 1 {
-                return if terms == range { self.typed(call, self.leaf_of(x.kind, totals, &x.extents), true) } else { Ok(None) };
+                return if terms == range {
+                    self.typed(call, self.leaf_of(x.kind, totals, &x.extents), true)
+                } else {
+                    Ok(None)
+                };
             }
             self.credit(&x.extents);
             return Ok(Some(self.scan_vector(x, op, start, totals, |b, term| b.check_range(term, terms, failure))));
@@ -241,12 +268,19 @@ impl<'a> Specialiser<'a> {
 
     pub fn inner(&mut self, call: &Application<'_>, x: &Operand, y: &Operand) -> Native {
         let (g, f) = (&call.args[0], &call.args[1]);
-        let (Some((length, rows)), Some((other, columns))) = (x.extents.split_last(), y.extents.split_first()) else { return Ok(None) };
+        let (Some((length, rows)), Some((other, columns))) = (x.extents.split_last(), y.extents.split_first()) else {
+            return Ok(None);
+        };
         let count = self.same_shape(&[*length], &[*other])?[0];
         let extents: Vars = [rows, columns].concat().into();
         let is_product = self.scalar_op(f) == Some(BinaryOp::Add) && self.scalar_op(g) == Some(BinaryOp::Multiply);
         let is_large = self.expected_count(&[&extents[..], &[count]].concat()) >= SMALLEST_CALLED_PRODUCT;
-        if is_product && is_large && !extents.is_empty() && x.rank().max(y.rank()) == 2 && (x.kind, y.kind) == (Kind::Float, Kind::Float) {
+        if is_product
+            && is_large
+            && !extents.is_empty()
+            && x.rank().max(y.rank()) == 2
+            && (x.kind, y.kind) == (Kind::Float, Kind::Float)
+        {
             return self.multiply([x, y], &extents).map(Some);
         }
         let pair = |s: &mut Self, index: &[Var], position: Var| {
@@ -258,8 +292,13 @@ impl<'a> Specialiser<'a> {
         // One trial tells the kind and range of the terms.
         let mark = self.mark();
         let index = self.b.open_nest(&[&extents[..], &[count]].concat());
-        let trial = pair(self, &index[..extents.len()], index[extents.len()]).map(|term| (term.kind, self.b.range(term.var)));
-        let may_not_end = self.b.since(&mark.builder).chain(self.b.open_stmts()).any(|stmt| stmt.effects.intersects(Effects::BARRIER));
+        let trial =
+            pair(self, &index[..extents.len()], index[extents.len()]).map(|term| (term.kind, self.b.range(term.var)));
+        let may_not_end = self
+            .b
+            .since(&mark.builder)
+            .chain(self.b.open_stmts())
+            .any(|stmt| stmt.effects.intersects(Effects::BARRIER));
         self.rewind(&mark);
         let terms = match trial {
             Ok(terms) if !may_not_end && (self.folds_items(call, f, terms.0) || f.as_builtin().is_none()) => terms,

@@ -26,7 +26,8 @@ impl Specialiser<'_> {
             (Staged::Known(value), _) if value.rank() == 1 => self.b.int(value.tally() as i64),
             (Staged::Held(..), Some(failure)) => {
                 let vector_shape = Leaf::array(Storage::I32, Range::EXTENT, [Range::only(1)]);
-                let shape = self.call_builtin(Builtin::Shape, std::slice::from_ref(x), Layout::Leaf(vector_shape), failure)?;
+                let shape =
+                    self.call_builtin(Builtin::Shape, std::slice::from_ref(x), Layout::Leaf(vector_shape), failure)?;
                 let zero = self.b.int(0);
                 self.b.at(shape.var().expect("an array"), &[zero])
             }
@@ -59,7 +60,12 @@ impl Specialiser<'_> {
     }
 
     /// The array of a scalar for each index, computed in order. `sources` would give an empty one its kind.
-    fn tabulate(&mut self, extents: &[Var], sources: &[&Cells], item: &mut dyn FnMut(&mut Self, &[Var]) -> Out<Operand>) -> Out<Operand> {
+    fn tabulate(
+        &mut self,
+        extents: &[Var],
+        sources: &[&Cells],
+        item: &mut dyn FnMut(&mut Self, &[Var]) -> Out<Operand>,
+    ) -> Out<Operand> {
         let mut step = |s: &mut Self, index: &[Var], state| Ok((state, Some(item(s, index)?)));
         let result = self.sweep(extents, Order::Forward, true, Staged::unit(), &mut step)?.1;
         // Without items there is nothing to tell their type, and a wrong one only sends later work to the runtime.
@@ -114,7 +120,9 @@ impl Specialiser<'_> {
     /// Boxes each result and appends it, which takes constant time as the vector has one owner.
     pub fn map(&mut self, f: &Staged, x: &Staged) -> Out<Staged> {
         let array = self.cells_of(x)?;
-        let (Ok(no_boxes), true) = (Array::blank(Storage::Values, &[0]), self.kind_is_settled(&array.extents, Kind::Char, Kind::Int)) else {
+        let (Ok(no_boxes), true) =
+            (Array::blank(Storage::Values, &[0]), self.kind_is_settled(&array.extents, Kind::Char, Kind::Int))
+        else {
             return self.unsupported("the kind of an empty result depends on the data");
         };
         let builtin = |builtin| Staged::builtin(builtin, false);
@@ -124,7 +132,8 @@ impl Specialiser<'_> {
             let boxed = s.apply(builtin(Builtin::Enclose), &[result], None)?;
             Ok((s.apply(builtin(Builtin::Cat), &[boxes, boxed], None)?, None))
         };
-        let boxes = self.sweep(&array.extents, Order::Forward, false, Staged::Known(Value::Array(no_boxes)), &mut step)?.0;
+        let boxes =
+            self.sweep(&array.extents, Order::Forward, false, Staged::Known(Value::Array(no_boxes)), &mut step)?.0;
         if array.extents.len() == 1 {
             return Ok(boxes);
         }
@@ -144,8 +153,12 @@ impl Specialiser<'_> {
         for _ in 0..3 {
             let mark = self.mark();
             let unroll = self.b.range(count).hi <= 4;
-            match self.sweep(&[count], Order::Forward, unroll, state.clone(), &mut |s, _, state| Ok((s.apply(f.clone(), &[state], None)?, None))) {
-                Err(Stop::Unsupported(why)) if why.reason == RANK_CHANGES && self.b.range(count).lo > 0 => self.rewind(&mark),
+            match self.sweep(&[count], Order::Forward, unroll, state.clone(), &mut |s, _, state| {
+                Ok((s.apply(f.clone(), &[state], None)?, None))
+            }) {
+                Err(Stop::Unsupported(why)) if why.reason == RANK_CHANGES && self.b.range(count).lo > 0 => {
+                    self.rewind(&mark)
+                }
                 result => return Ok(result?.0),
             }
             state = self.apply(f.clone(), &[state], None)?;
@@ -157,7 +170,8 @@ impl Specialiser<'_> {
     pub fn rank(&mut self, f: &Staged, rank: &Operand, x: &Operand) -> Native {
         let Some(rank) = rank.as_int().and_then(|rank| self.b.constant(rank)) else { return Ok(None) };
         let whole = x.rank() as i64;
-        let (frame, cell) = x.extents.split_at((if rank < 0 { rank.saturating_neg() } else { whole - rank }).clamp(0, whole) as usize);
+        let (frame, cell) =
+            x.extents.split_at((if rank < 0 { rank.saturating_neg() } else { whole - rank }).clamp(0, whole) as usize);
         if !self.kind_is_settled(frame, Kind::Char, Kind::Int) {
             return Ok(None);
         }
@@ -170,7 +184,12 @@ impl Specialiser<'_> {
         let mark = self.mark();
         let index = self.b.open_nest(frame);
         let trial = result_at(self, &index).map(|result| {
-            let fixed = |&extent| self.b.constant(extent).map(|length| self.b.int(length)).or(x.extents.contains(&extent).then_some(extent));
+            let fixed = |&extent| {
+                self.b
+                    .constant(extent)
+                    .map(|length| self.b.int(length))
+                    .or(x.extents.contains(&extent).then_some(extent))
+            };
             (result.extents.iter().map(fixed).collect::<Option<Vars>>(), result.kind, self.b.range(result.var))
         });
         self.rewind(&mark);
@@ -187,7 +206,8 @@ impl Specialiser<'_> {
         let mut step = |s: &mut Self, outer: &[Var], all: Staged| {
             let result = result_at(s, outer)?;
             s.same_shape(&result.extents, &shape)?;
-            let all = s.operand(&all).filter(|all| all.kind == result.kind).map_or_else(|| s.unsupported(NOT_AN_ITEM), Ok)?;
+            let all =
+                s.operand(&all).filter(|all| all.kind == result.kind).map_or_else(|| s.unsupported(NOT_AN_ITEM), Ok)?;
             let storage = s.b.array(all.var).storage.max(kind.storage(s.b.range(result.var)));
             let array = s.stored_as(&all, storage)?;
             let first = s.b.offset(frame, outer);

@@ -40,7 +40,9 @@ impl Part {
     /// The types of its variables. A short array is kept as its items.
     fn types(&self) -> Vec<Type> {
         match &self.leaf {
-            Some(Leaf::Array(array)) if self.varies && array.is_short() => vec![array.item(); array.count().hi as usize],
+            Some(Leaf::Array(array)) if self.varies && array.is_short() => {
+                vec![array.item(); array.count().hi as usize]
+            }
             Some(leaf) if self.varies => vec![leaf.ty()],
             _ => Vec::new(),
         }
@@ -71,7 +73,10 @@ impl Junction {
 /// Gives up the bounds that have moved, so that a cycle settles quickly.
 fn widen(old: Range, new: Range, limit: Range) -> Range {
     let floor = if new.lo >= 0 { 0 } else { limit.lo };
-    Range::new(if new.lo < old.lo { floor } else { old.lo }, if new.hi > old.hi { limit.hi.max(new.hi) } else { old.hi })
+    Range::new(
+        if new.lo < old.lo { floor } else { old.lo },
+        if new.hi > old.hi { limit.hi.max(new.hi) } else { old.hi },
+    )
 }
 
 impl Specialiser<'_> {
@@ -116,7 +121,8 @@ impl Specialiser<'_> {
             let (Some(old), Some(new)) = (old, new) else {
                 return self.unsupported("a mutable variable or a lazy argument changes from call to call");
             };
-            let mut leaf = old.hull(&new).unwrap_or(if let Leaf::Held(_) = old { old.clone() } else { Leaf::Held(None) });
+            let mut leaf =
+                old.hull(&new).unwrap_or(if let Leaf::Held(_) = old { old.clone() } else { Leaf::Held(None) });
             if let Some(span) = junction.cycle.filter(|_| leaf != old) {
                 leaf = self.settle(part, (span, place), &old, leaf, &value);
             }
@@ -140,7 +146,11 @@ impl Specialiser<'_> {
                     return Leaf::array(new.storage, Range::of_storage(new.storage), extents);
                 }
                 if part.growths <= 1 || new.range == old.range {
-                    return Leaf::array(if part.guessed.is_some() { old.storage } else { new.storage }, new.range, extents);
+                    return Leaf::array(
+                        if part.guessed.is_some() { old.storage } else { new.storage },
+                        new.range,
+                        extents,
+                    );
                 }
                 if let Some((failure, range)) = self.narrow_guess(part.initial, site, new, value) {
                     part.guessed = Some(failure);
@@ -155,11 +165,18 @@ impl Specialiser<'_> {
     }
 
     /// A range that the items may well stay in, if checking it can be fused with computing them.
-    fn narrow_guess(&mut self, initial: Range, site: (Span, usize), ty: &ArrayType, value: &Staged) -> Option<(Failure, Range)> {
+    fn narrow_guess(
+        &mut self,
+        initial: Range,
+        site: (Span, usize),
+        ty: &ArrayType,
+        value: &Staged,
+    ) -> Option<(Failure, Range)> {
         if !self.is_computed(value.var()?) || ty.is_short() || (ty.count().hi < WORTH_NARROWING && !self.eager) {
             return None;
         }
-        let as_at_first = (initial.constant().is_none() && initial.storage() <= Storage::I16).then(|| initial.whole_bits());
+        let as_at_first =
+            (initial.constant().is_none() && initial.storage() <= Storage::I16).then(|| initial.whole_bits());
         let roomy = [MODEST, Range::I32].into_iter().find(|&range| initial.within(range));
         let (failure, wrong) = self.guesses.make(site.0, Guess::NarrowState(site.1));
         as_at_first.into_iter().chain(roomy).nth(wrong as usize).map(|range| (failure, range))

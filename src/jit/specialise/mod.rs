@@ -103,7 +103,10 @@ struct Specialiser<'a> {
 #[derive(Clone)]
 enum Origin {
     /// The items of `data` at which a mask is 1.
-    Filter { mask: Operand, data: Operand },
+    Filter {
+        mask: Operand,
+        data: Operand,
+    },
     Transpose(Operand),
 }
 

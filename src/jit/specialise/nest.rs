@@ -45,7 +45,8 @@ impl Operand {
 impl<'a> Specialiser<'a> {
     /// The shape, if it is constant and has few enough items for registers.
     pub fn short_shape(&self, extents: &[Var]) -> Option<Vec<usize>> {
-        let shape: Vec<_> = extents.iter().map(|&extent| usize::try_from(self.b.constant(extent)?).ok()).collect::<Option<_>>()?;
+        let shape: Vec<_> =
+            extents.iter().map(|&extent| usize::try_from(self.b.constant(extent)?).ok()).collect::<Option<_>>()?;
         (shape.iter().fold(1usize, |count, &length| count.saturating_mul(length)) <= SHORT).then_some(shape)
     }
 
@@ -111,7 +112,12 @@ impl<'a> Specialiser<'a> {
     }
 
     /// A nest that stores its items as given, whatever their range.
-    pub fn build_as(&mut self, extents: &[Var], storage: Storage, item: impl FnOnce(&mut Builder, &[Var]) -> Var) -> Var {
+    pub fn build_as(
+        &mut self,
+        extents: &[Var],
+        storage: Storage,
+        item: impl FnOnce(&mut Builder, &[Var]) -> Var,
+    ) -> Var {
         let index = self.b.open_nest(extents);
         let exit = Exit::Yield(smallvec![item(&mut self.b, &index)]);
         let nest = self.nest(extents.len(), vec![Output::Array(storage)], Order::Forward);
@@ -139,7 +145,13 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Combines an Int for each index, in any order.
-    pub fn combine(&mut self, extents: &[Var], op: Binary, start: i64, mut item: impl FnMut(&mut Builder, &[Var]) -> Var) -> Var {
+    pub fn combine(
+        &mut self,
+        extents: &[Var],
+        op: Binary,
+        start: i64,
+        mut item: impl FnMut(&mut Builder, &[Var]) -> Var,
+    ) -> Var {
         match self.try_combine(extents, op, start, &mut |s, index| Ok(item(&mut s.b, index))) {
             Ok(total) => total,
             Err(_) => unreachable!("only the items can stop a reduction"),
@@ -162,21 +174,41 @@ impl<'a> Specialiser<'a> {
     }
 
     /// The running totals of a vector, all of which lie in `totals`. Each term is first shown to `inspect`.
-    pub fn scan_vector(&mut self, x: &Operand, op: Binary, start: i64, totals: Range, inspect: impl Fn(&mut Builder, Var)) -> Operand {
+    pub fn scan_vector(
+        &mut self,
+        x: &Operand,
+        op: Binary,
+        start: i64,
+        totals: Range,
+        inspect: impl Fn(&mut Builder, Var),
+    ) -> Operand {
         let (start, index) = (self.b.int(start), self.b.open_nest(&x.extents));
         let (before, term) = (self.b.param(Type::Int(totals)), x.at(&mut self.b, &index));
         inspect(&mut self.b, term);
         let total = self.b.binary(op, before, term);
         let total = self.b.assert_range(total, totals);
         let nest = self.nest(1, vec![Output::Carry, Output::Array(totals.storage())], Order::Forward);
-        let results = self.b.close_nest(nest, smallvec![x.extents[0], start], smallvec![index[0], before], Exit::Yield(smallvec![total, total]));
+        let results = self.b.close_nest(
+            nest,
+            smallvec![x.extents[0], start],
+            smallvec![index[0], before],
+            Exit::Yield(smallvec![total, total]),
+        );
         Operand { var: results[1], ..x.clone() }
     }
 
     /// Takes a step for each index in turn. There is no array of items if there can be no step.
-    pub fn sweep(&mut self, extents: &[Var], order: Order, unroll: bool, start: Staged, step: &mut Step<'_, 'a>) -> Out<Swept> {
+    pub fn sweep(
+        &mut self,
+        extents: &[Var],
+        order: Order,
+        unroll: bool,
+        start: Staged,
+        step: &mut Step<'_, 'a>,
+    ) -> Out<Swept> {
         let (mark, span) = (self.mark(), self.span);
-        if let Some(shape) = self.short_shape(extents).filter(|shape| unroll || shape.iter().all(|&length| length <= 1)) {
+        if let Some(shape) = self.short_shape(extents).filter(|shape| unroll || shape.iter().all(|&length| length <= 1))
+        {
             if let Some(unrolled) = self.unrolled(&shape, order, start.clone(), step)? {
                 return Ok(unrolled);
             }
@@ -202,7 +234,13 @@ impl<'a> Specialiser<'a> {
         }
     }
 
-    fn unrolled(&mut self, shape: &[usize], order: Order, mut state: Staged, step: &mut Step<'_, 'a>) -> Out<Option<Swept>> {
+    fn unrolled(
+        &mut self,
+        shape: &[usize],
+        order: Order,
+        mut state: Staged,
+        step: &mut Step<'_, 'a>,
+    ) -> Out<Option<Swept>> {
         let (mark, span) = (self.b.mark(), self.span);
         let mut indices = self.b.indices(shape);
         if order == Order::Backward {
@@ -210,7 +248,9 @@ impl<'a> Specialiser<'a> {
         }
         let mut items = Vec::new();
         for (taken, index) in indices.iter().enumerate() {
-            if taken > 0 && self.b.since(&mark).map(|stmt| stmt.size).sum::<usize>() * indices.len() > UNROLLED_SIZE * taken {
+            if taken > 0
+                && self.b.since(&mark).map(|stmt| stmt.size).sum::<usize>() * indices.len() > UNROLLED_SIZE * taken
+            {
                 return Ok(None);
             }
             let item;

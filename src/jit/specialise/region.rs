@@ -11,8 +11,8 @@ use crate::core::ir::{Action, Expr, FunctionId, GlobalId, Slot, TopStatement};
 use crate::eval::hook::Context;
 use crate::jit::build::{Builder, Control};
 use crate::jit::guess::Guesses;
-use crate::jit::rule::Rule;
 use crate::jit::ir::{Block, Effects, Exit, Function, Head, Layout, Op, Vars};
+use crate::jit::rule::Rule;
 
 /// What a region runs, and what its inputs are. The mutable globals that it uses come after those.
 #[derive(Clone, Copy)]
@@ -79,7 +79,15 @@ pub fn specialise<'a>(
     match s.region(code, inputs) {
         Ok((output, defines, statements)) => {
             let is_bounded = !s.b.fired.contains(&Rule::TailLoop) && s.instances.is_empty();
-            Ok(Some(Specialised { builder: s.b, output, defines, statements, saving: s.saving, is_bounded, time: Duration::ZERO }))
+            Ok(Some(Specialised {
+                builder: s.b,
+                output,
+                defines,
+                statements,
+                saving: s.saving,
+                is_bounded,
+                time: Duration::ZERO,
+            }))
         }
         Err(Stop::NewMutable) => Ok(None),
         Err(Stop::Unsupported(why)) => Err(why),
@@ -101,7 +109,13 @@ impl Code<'_> {
 impl Specialiser<'_> {
     fn region(&mut self, code: Code<'_>, inputs: &[Layout]) -> Out<(Layout, Vec<GlobalId>, usize)> {
         let body = Block { params: Vars::new(), stmts: Vec::new(), exit: Exit::Unreachable };
-        let entry = Function { name: "entry".to_owned(), span: self.span, body, results: Vec::new(), effects: Effects::empty() };
+        let entry = Function {
+            name: "entry".to_owned(),
+            span: self.span,
+            body,
+            results: Vec::new(),
+            effects: Effects::empty(),
+        };
         self.b.unit.functions.push(entry);
         self.b.open(Control::Function);
         let params: Vars = inputs.iter().flat_map(Layout::leaves).map(|leaf| self.b.param(leaf.ty())).collect();
@@ -135,7 +149,10 @@ impl Specialiser<'_> {
         };
         let mut results = Vars::new();
         let outputs = self.with_cells(result, self.mutables.len());
-        let output = Layout::Node(Head::Tuple, outputs.parts().iter().map(|part| self.layout(part, &mut results)).collect::<Out<_>>()?);
+        let output = Layout::Node(
+            Head::Tuple,
+            outputs.parts().iter().map(|part| self.layout(part, &mut results)).collect::<Out<_>>()?,
+        );
         self.b.unit.functions[0].results = results.iter().map(|&result| self.b.ty(result).clone()).collect();
         self.b.unit.functions[0].body = self.b.close(params, Exit::Yield(results));
         Ok((output, defines, statements))
@@ -171,7 +188,11 @@ impl Specialiser<'_> {
         let Staged::Array(array) = *value else { return false };
         let is_view = self.b.stmt(array).is_some_and(|stmt| matches!(stmt.op, Op::Join | Op::Slice | Op::Reshape));
         let is_filter = matches!(self.origins.get(&array), Some(super::Origin::Filter { .. }));
-        let is_scan = self.b.stmt(array).and_then(|stmt| stmt.nest()).is_some_and(|nest| nest.outputs.last() != Some(&crate::jit::ir::Output::Carry));
+        let is_scan = self
+            .b
+            .stmt(array)
+            .and_then(|stmt| stmt.nest())
+            .is_some_and(|nest| nest.outputs.last() != Some(&crate::jit::ir::Output::Carry));
         (is_view || is_filter || is_scan) && (self.eager || self.b.array(array).count().hi >= WORTH_FUSING)
     }
 

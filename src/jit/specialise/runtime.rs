@@ -8,8 +8,8 @@ use super::builtin::Application;
 use super::staged::{Kind, Operand, Staged};
 use super::{Native, Origin, Out, Specialiser};
 use crate::jit::guess::Guess;
-use crate::jit::rule::Rule;
 use crate::jit::ir::{Effects, Failure, Head, Layout, Leaf, Op, Range, SHORT, Site, Task, Var, Vars};
+use crate::jit::rule::Rule;
 
 /// Arrays of up to this many items are worked out while compiling.
 const LARGEST_FOLDED: usize = 1024;
@@ -20,7 +20,8 @@ fn calls_lambda(staged: &Staged) -> bool {
 
 /// Whether a function does anything but give its result, apart from the lambdas that it may call.
 fn has_effects(staged: &Staged) -> bool {
-    matches!(staged, Staged::Node(Head::Builtin { builtin, .. }, _) if builtin.effect() != Effect::Pure) || staged.parts().iter().any(has_effects)
+    matches!(staged, Staged::Node(Head::Builtin { builtin, .. }, _) if builtin.effect() != Effect::Pure)
+        || staged.parts().iter().any(has_effects)
 }
 
 /// What the runtime can check of a leaf in constant time.
@@ -35,12 +36,17 @@ impl Specialiser<'_> {
     /// The result, if the arguments are small constants or ranges and so is it.
     pub fn fold_constants(&mut self, call: &Application<'_>) -> Option<Value> {
         let limit = if self.eager { SHORT } else { LARGEST_FOLDED };
-        let may_take_long = call.builtin == Builtin::Power || call.args.iter().any(|arg| arg.parts().len() > 2 && self.missing_args(arg).is_some());
-        if may_take_long || has_effects(&call.function) || call.args.iter().any(|arg| calls_lambda(arg) || has_effects(arg)) {
+        let may_take_long = call.builtin == Builtin::Power
+            || call.args.iter().any(|arg| arg.parts().len() > 2 && self.missing_args(arg).is_some());
+        if may_take_long
+            || has_effects(&call.function)
+            || call.args.iter().any(|arg| calls_lambda(arg) || has_effects(arg))
+        {
             return None;
         }
         let is_small = |value: &Value| matches!(value, Value::Range(_)) || value.item_count() <= limit;
-        let mut args: Vec<_> = call.args.iter().map(|arg| self.as_value(arg).filter(is_small)).collect::<Option<_>>()?;
+        let mut args: Vec<_> =
+            call.args.iter().map(|arg| self.as_value(arg).filter(is_small)).collect::<Option<_>>()?;
         let function = self.as_value(&call.function)?;
         let outer_limit = storage::max_items();
         storage::set_max_items(limit.min(outer_limit));
@@ -50,16 +56,35 @@ impl Specialiser<'_> {
     }
 
     /// Adds a call. Its results have the leaves of `trusted`, and are checked against `result`.
-    fn site(&mut self, task: Task, args: &[Staged], [result, trusted]: [Layout; 2], mismatch: Failure, effects: Effects) -> Out<Staged> {
+    fn site(
+        &mut self,
+        task: Task,
+        args: &[Staged],
+        [result, trusted]: [Layout; 2],
+        mismatch: Failure,
+        effects: Effects,
+    ) -> Out<Staged> {
         let mut vars = Vars::new();
         let args = args.iter().map(|arg| self.layout(arg, &mut vars)).collect::<Out<_>>()?;
         self.b.unit.sites.push(Rc::new(Site { task, args, result, mismatch, span: self.span }));
         let types: Vec<_> = trusted.leaves().into_iter().map(Leaf::ty).collect();
-        let results = self.b.add(Op::Runtime(self.b.sites.len() - 1), vars, Vec::new(), &types, effects | Effects::HEAP | Effects::GUARDED);
+        let results = self.b.add(
+            Op::Runtime(self.b.sites.len() - 1),
+            vars,
+            Vec::new(),
+            &types,
+            effects | Effects::HEAP | Effects::GUARDED,
+        );
         self.assemble(&trusted, &mut results.into_iter())
     }
 
-    fn call_runtime(&mut self, call: &Application<'_>, layouts: [Layout; 2], mismatch: Failure, may_fail: bool) -> Out<Staged> {
+    fn call_runtime(
+        &mut self,
+        call: &Application<'_>,
+        layouts: [Layout; 2],
+        mismatch: Failure,
+        may_fail: bool,
+    ) -> Out<Staged> {
         let is_higher = matches!(call.builtin.entry(), xtl_runtime::Entry::Higher(_));
         if is_higher && call.args.iter().any(|arg| calls_lambda(arg) || has_effects(arg)) {
             return self.unsupported("a lambda is applied to boxes, or in a way that only the evaluator knows");
@@ -70,7 +95,13 @@ impl Specialiser<'_> {
         self.site(Task::Apply(call.builtin), &args, layouts, mismatch, effects)
     }
 
-    pub fn call_builtin(&mut self, builtin: Builtin, args: &[Staged], result: Layout, mismatch: Failure) -> Out<Staged> {
+    pub fn call_builtin(
+        &mut self,
+        builtin: Builtin,
+        args: &[Staged],
+        result: Layout,
+        mismatch: Failure,
+    ) -> Out<Staged> {
         let call = Application { function: Staged::builtin(builtin, false), builtin, float: false, axes: &[], args };
         self.call_runtime(&call, [result.clone(), result], mismatch, true)
     }
@@ -111,9 +142,14 @@ impl Specialiser<'_> {
     /// The layout that this value and others like it will have when they come out of a box.
     fn contents_layout(&self, value: &Staged) -> Option<Layout> {
         match value {
-            Staged::Node(head, parts) => Some(Layout::Node(head.clone(), parts.iter().map(|part| self.contents_layout(part)).collect::<Option<_>>()?)),
+            Staged::Node(head, parts) => Some(Layout::Node(
+                head.clone(),
+                parts.iter().map(|part| self.contents_layout(part)).collect::<Option<_>>()?,
+            )),
             // Forgetting what inner boxes hold keeps the layout of a loop's state from growing for ever.
-            _ => self.leaf(value).map(|leaf| Layout::Leaf(if let Leaf::Held(_) = leaf { Leaf::Held(None) } else { leaf.general() })),
+            _ => self
+                .leaf(value)
+                .map(|leaf| Layout::Leaf(if let Leaf::Held(_) = leaf { Leaf::Held(None) } else { leaf.general() })),
         }
     }
 
@@ -149,7 +185,13 @@ impl Specialiser<'_> {
         let layout = Layout::Leaf(self.leaf_of(Kind::Float, Range::ALL, extents));
         self.credit(extents);
         self.b.fire(Rule::MatrixProduct);
-        let product = self.site(task, &sources.map(|source| source.0), [layout.clone(), layout], Failure::Error, Effects::empty())?;
+        let product = self.site(
+            task,
+            &sources.map(|source| source.0),
+            [layout.clone(), layout],
+            Failure::Error,
+            Effects::empty(),
+        )?;
         Ok(self.operand(&product).expect("an array"))
     }
 }

@@ -50,7 +50,13 @@ impl Specialiser<'_> {
         let same = |(&a, &b): (&Var, &Var)| {
             let equal = self.b.binary(Binary::Equal, a, b);
             self.require(equal, Failure::Error)?;
-            Ok(if self.b.is_constant(b) { b } else if self.b.is_constant(a) { a } else { a.min(b) })
+            Ok(if self.b.is_constant(b) {
+                b
+            } else if self.b.is_constant(a) {
+                a
+            } else {
+                a.min(b)
+            })
         };
         a.iter().zip(b).map(same).collect()
     }
@@ -80,7 +86,9 @@ impl Specialiser<'_> {
     pub fn unary(&mut self, op: UnaryOp, x: &Operand) -> Native {
         let kind = match (op, x.kind) {
             (_, Kind::Char) | (UnaryOp::Not, Kind::Float) => return Ok(None),
-            (UnaryOp::Floor | UnaryOp::Ceiling, Kind::Int) | (UnaryOp::Float, Kind::Float) => return Ok(Some(x.clone())),
+            (UnaryOp::Floor | UnaryOp::Ceiling, Kind::Int) | (UnaryOp::Float, Kind::Float) => {
+                return Ok(Some(x.clone()));
+            }
             (UnaryOp::Floor | UnaryOp::Ceiling, _) => Kind::Int,
             _ if op.keeps_ints() => x.kind,
             _ => Kind::Float,
@@ -184,8 +192,11 @@ impl Specialiser<'_> {
                 self.b.check_range(y, Range::new(0, u32::MAX.into()), Failure::Error);
                 let (base, exponent) = (self.b.range(x), self.b.range(y));
                 let magnitude = base.lo.checked_neg().map(|lo| lo.max(base.hi).max(1));
-                let bound = magnitude.zip(u32::try_from(exponent.hi).ok()).and_then(|(base, exponent)| base.checked_pow(exponent));
-                let range = bound.map_or(Range::ALL, |hi| Range::new(if base.lo < 0 { -hi } else { base.lo.min(1) }, hi));
+                let bound = magnitude
+                    .zip(u32::try_from(exponent.hi).ok())
+                    .and_then(|(base, exponent)| base.checked_pow(exponent));
+                let range =
+                    bound.map_or(Range::ALL, |hi| Range::new(if base.lo < 0 { -hi } else { base.lo.min(1) }, hi));
                 let power = self.b.maths(Maths::IntPower, &[x, y], Type::Int(range));
                 self.b.check_range(power, Range::from(-i64::MAX), Failure::Error);
                 power
@@ -279,7 +290,10 @@ impl Specialiser<'_> {
                 if exponent.is_none_or(|exponent| exponent.fract() != 0.0) {
                     let whole = self.b.unary(Unary::Floor, y);
                     let fraction = self.b.binary(Binary::FloatSub, y, whole);
-                    let (negative, broken) = (self.with_float(Binary::FloatLess, x, 0.0), self.with_float(Binary::FloatNotEqual, fraction, 0.0));
+                    let (negative, broken) = (
+                        self.with_float(Binary::FloatLess, x, 0.0),
+                        self.with_float(Binary::FloatNotEqual, fraction, 0.0),
+                    );
                     let complex = self.b.binary(Binary::And, negative, broken);
                     self.rule_out(complex);
                 }

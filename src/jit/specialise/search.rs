@@ -26,7 +26,8 @@ fn same(b: &mut Builder, kind: Kind, x: Var, y: Var) -> Var {
 
 impl Specialiser<'_> {
     pub fn matches(&mut self, x: &Operand, y: &Operand) -> Option<Operand> {
-        let is_inline = x.extents.iter().all(|&extent| self.b.is_constant(extent)) && self.expected_count(&x.extents) <= LONGEST_INLINE_SEARCH as f64;
+        let is_inline = x.extents.iter().all(|&extent| self.b.is_constant(extent))
+            && self.expected_count(&x.extents) <= LONGEST_INLINE_SEARCH as f64;
         if x.kind != y.kind || x.extents != y.extents || !is_inline {
             return None;
         }
@@ -37,9 +38,17 @@ impl Specialiser<'_> {
     }
 
     /// For each needle, a value combined over the haystack from whether and where it matches.
-    fn search(&mut self, needles: &Operand, haystack: &Operand, op: Binary, start: i64, found: impl Fn(&mut Builder, Var, &[Var]) -> Var) -> Option<Operand> {
+    fn search(
+        &mut self,
+        needles: &Operand,
+        haystack: &Operand,
+        op: Binary,
+        start: i64,
+        found: impl Fn(&mut Builder, Var, &[Var]) -> Var,
+    ) -> Option<Operand> {
         let count = self.b.product(&haystack.extents);
-        let is_inline = self.is_short(haystack) || (needles.rank() == 0 && self.b.range(count).hi <= LONGEST_INLINE_SEARCH);
+        let is_inline =
+            self.is_short(haystack) || (needles.rank() == 0 && self.b.range(count).hi <= LONGEST_INLINE_SEARCH);
         if !is_inline || needles.kind != haystack.kind {
             return None;
         }
@@ -97,7 +106,9 @@ impl Specialiser<'_> {
     }
 
     pub fn replicate(&mut self, call: &Application<'_>, counts: &Operand, x: &Operand) -> Native {
-        let Some(axis) = call.axis(x).filter(|_| counts.kind == Kind::Int && counts.rank() <= 1) else { return Ok(None) };
+        let Some(axis) = call.axis(x).filter(|_| counts.kind == Kind::Int && counts.rank() <= 1) else {
+            return Ok(None);
+        };
         let (tally, times) = (x.extents[axis], self.b.range(counts.var));
         if let Some(times) = counts.as_int().filter(|_| times.within(Range::new(1, 1 << 16))) {
             let total = self.b.binary(Binary::Mul, tally, times);
@@ -120,7 +131,11 @@ impl Specialiser<'_> {
         let (&[tally], Kind::Int) = (&mask.extents[..], mask.kind) else { return Ok(None) };
         let (most, is_mask) = (self.b.range(tally).hi.max(1), self.b.range(mask.var).within(Range::BOOL));
         let positions = Range::new(1, most);
-        let result = self.typed(call, Leaf::array(positions.storage(), positions, [Range::new(0, most.min(Range::EXTENT.hi))]), !is_mask)?;
+        let result = self.typed(
+            call,
+            Leaf::array(positions.storage(), positions, [Range::new(0, most.min(Range::EXTENT.hi))]),
+            !is_mask,
+        )?;
         if let Some(result) = result.as_ref().filter(|_| is_mask) {
             let data = self.build(&[tally], Kind::Int, |b, index| b.add_constant(index[0], 1));
             self.origins.insert(result.var, Origin::Filter { mask: mask.clone(), data });
@@ -132,12 +147,24 @@ impl Specialiser<'_> {
         if (radixes.kind, x.kind) != (Kind::Int, Kind::Int) || radixes.rank() > 1 || x.rank() > 1 {
             return Ok(None);
         }
-        let (extents, bases): (Vars, _) = ([&radixes.extents[..], &x.extents].concat().into(), self.b.range(radixes.var));
-        let constants = self.is_short(radixes).then(|| self.items(radixes)).and_then(|items| items.iter().map(|&item| self.b.constant(item)).collect::<Option<Vec<_>>>());
-        let weight = |place: usize, radixes: &[i64]| radixes[place + 1..].iter().try_fold(1i64, |weight, &radix| weight.checked_mul(radix));
-        let weights = constants.filter(|_| bases.lo > 0).and_then(|radixes| (0..radixes.len()).map(|place| weight(place, &radixes)).collect::<Option<Vec<_>>>());
+        let (extents, bases): (Vars, _) =
+            ([&radixes.extents[..], &x.extents].concat().into(), self.b.range(radixes.var));
+        let constants = self
+            .is_short(radixes)
+            .then(|| self.items(radixes))
+            .and_then(|items| items.iter().map(|&item| self.b.constant(item)).collect::<Option<Vec<_>>>());
+        let weight = |place: usize, radixes: &[i64]| {
+            radixes[place + 1..].iter().try_fold(1i64, |weight, &radix| weight.checked_mul(radix))
+        };
+        let weights = constants
+            .filter(|_| bases.lo > 0)
+            .and_then(|radixes| (0..radixes.len()).map(|place| weight(place, &radixes)).collect::<Option<Vec<_>>>());
         let Some(weights) = weights else {
-            return self.typed(call, self.leaf_of(Kind::Int, if bases.lo > 0 { bases.positions() } else { Range::ALL }, &extents), true);
+            return self.typed(
+                call,
+                self.leaf_of(Kind::Int, if bases.lo > 0 { bases.positions() } else { Range::ALL }, &extents),
+                true,
+            );
         };
         let weights: Vars = weights.into_iter().map(|weight| self.b.int(weight)).collect();
         let weights = self.pack(Kind::Int, &self.short_shape(&radixes.extents).expect("it is short"), &weights);

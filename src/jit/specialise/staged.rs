@@ -122,7 +122,9 @@ impl Staged {
     /// The same structure around other leaves.
     pub fn with_leaves(&self, leaves: &mut impl Iterator<Item = Staged>) -> Staged {
         match self {
-            Staged::Node(head, parts) => Staged::Node(head.clone(), parts.iter().map(|part| part.with_leaves(leaves)).collect()),
+            Staged::Node(head, parts) => {
+                Staged::Node(head.clone(), parts.iter().map(|part| part.with_leaves(leaves)).collect())
+            }
             _ => leaves.next().expect("as many leaves as before"),
         }
     }
@@ -232,7 +234,10 @@ impl Specialiser<'_> {
             return Ok(Layout::Constant(value));
         }
         if let Staged::Node(head, parts) = staged {
-            return Ok(Layout::Node(head.clone(), parts.iter().map(|part| self.layout(part, vars)).collect::<Out<_>>()?));
+            return Ok(Layout::Node(
+                head.clone(),
+                parts.iter().map(|part| self.layout(part, vars)).collect::<Out<_>>()?,
+            ));
         }
         let Some((var, leaf)) = staged.var().zip(self.leaf(staged)) else {
             return self.unsupported("a mutable variable or a lazy argument outlives it");

@@ -34,7 +34,9 @@ impl Specialiser<'_> {
 
     pub fn tally(&mut self, x: &Operand) -> Operand {
         Kind::Int.scalar(match self.origins.get(&x.var).cloned() {
-            Some(Origin::Filter { mask, .. }) => self.combine(&mask.extents, Binary::Add, 0, |b, index| mask.at(b, index)),
+            Some(Origin::Filter { mask, .. }) => {
+                self.combine(&mask.extents, Binary::Add, 0, |b, index| mask.at(b, index))
+            }
             _ => x.extents.first().copied().unwrap_or_else(|| self.b.int(1)),
         })
     }
@@ -46,7 +48,13 @@ impl Specialiser<'_> {
     }
 
     /// The array whose axis `axis` has been replaced by `extents`, along which `source` gives the old position.
-    pub fn reindexed(&mut self, x: &Operand, axis: usize, extents: &[Var], source: impl Fn(&mut Builder, &[Var]) -> Var) -> Operand {
+    pub fn reindexed(
+        &mut self,
+        x: &Operand,
+        axis: usize,
+        extents: &[Var],
+        source: impl Fn(&mut Builder, &[Var]) -> Var,
+    ) -> Operand {
         self.build(&replaced(&x.extents, axis, extents), x.kind, |b, index| {
             let (before, rest) = index.split_at(axis);
             let position = source(b, &rest[..extents.len()]);
@@ -93,15 +101,22 @@ impl Specialiser<'_> {
         let Some(extents) = self.lengths(shape) else { return Ok(None) };
         extents.iter().try_for_each(|&extent| self.require_extent(extent))?;
         let (wanted, supply) = (self.checked_count(&extents), self.b.product(&x.extents));
-        if let Some(leading) = extents.len().checked_sub(x.rank()).filter(|&leading| extents[leading..] == x.extents[..]) {
-            return Ok(Some(if leading == 0 { x.clone() } else { self.build(&extents, x.kind, |b, index| x.at(b, &index[leading..])) }));
+        if let Some(leading) =
+            extents.len().checked_sub(x.rank()).filter(|&leading| extents[leading..] == x.extents[..])
+        {
+            return Ok(Some(if leading == 0 {
+                x.clone()
+            } else {
+                self.build(&extents, x.kind, |b, index| x.at(b, &index[leading..]))
+            }));
         }
         let surplus = self.b.binary(Binary::Sub, supply, wanted);
         let same = self.b.with_constant(Binary::Equal, surplus, 0);
         if self.b.constant(same) == Some(1) || (!self.is_short(x) && self.presume(same, Guess::SameCount)) {
             return Ok(Some(self.reshaped(x, &extents)));
         }
-        let (supplied, unwanted) = (self.b.with_constant(Binary::NotEqual, supply, 0), self.b.with_constant(Binary::Equal, wanted, 0));
+        let (supplied, unwanted) =
+            (self.b.with_constant(Binary::NotEqual, supply, 0), self.b.with_constant(Binary::Equal, wanted, 0));
         let enough = self.b.binary(Binary::Or, supplied, unwanted);
         self.require(enough, Failure::Error)?;
         let period = self.b.with_constant(Binary::Max, supply, 1);
@@ -161,7 +176,8 @@ impl Specialiser<'_> {
         };
         Ok(Some(self.build(&replaced(&x.extents, axis, &[count]), x.kind, |b, index| {
             let position = b.binary(Binary::Add, index[axis], start);
-            let (is_early, is_present) = (b.binary(Binary::Before, position, zero), b.binary(Binary::Before, position, tally));
+            let (is_early, is_present) =
+                (b.binary(Binary::Before, position, zero), b.binary(Binary::Before, position, tally));
             let item = |b: &mut Builder| x.at(b, &replaced(index, axis, &[position]));
             b.choose(is_early, |_| fill, |b| b.choose(is_present, item, |_| fill))
         })))
@@ -187,7 +203,8 @@ impl Specialiser<'_> {
     }
 
     pub fn select(&mut self, call: &Application<'_>, positions: &Operand, x: &Operand) -> Native {
-        let usable = |(axis, _): &(usize, Operand)| positions.kind == Kind::Int && (*axis == 0 || positions.rank() <= 1);
+        let usable =
+            |(axis, _): &(usize, Operand)| positions.kind == Kind::Int && (*axis == 0 || positions.rank() <= 1);
         let Some((axis, x)) = self.with_axis(call, x).filter(usable) else { return Ok(None) };
         let positions = self.checked_positions(positions, x.extents[axis]);
         Ok(Some(self.reindexed(&x, axis, &positions.extents, |b, index| positions.at(b, index))))
@@ -201,7 +218,8 @@ impl Specialiser<'_> {
     }
 
     pub fn rotate(&mut self, call: &Application<'_>, amounts: &Operand, x: &Operand) -> Native {
-        let axes: Vec<_> = if call.axes.is_empty() { vec![0] } else { call.axes.iter().map(|&axis| usize::from(axis) - 1).collect() };
+        let axes: Vec<_> =
+            if call.axes.is_empty() { vec![0] } else { call.axes.iter().map(|&axis| usize::from(axis) - 1).collect() };
         if amounts.kind != Kind::Int || amounts.rank() > 1 || axes.iter().any(|&axis| axis >= x.rank()) {
             return Ok(None);
         }
