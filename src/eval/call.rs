@@ -140,6 +140,7 @@ impl<'a> Evaluator<'a> {
     #[inline(never)]
     fn activate(&mut self, mut closure: Function, mark: usize) -> Result<Exit> {
         self.check_depth()?;
+        self.poll_memory()?;
         self.poll_interrupt()?;
         if !closure.args.is_empty() {
             self.push_earlier_args(&mut closure, mark);
@@ -295,6 +296,7 @@ impl Context for Evaluator<'_> {
     }
 
     fn poll_interrupt(&mut self) -> Result<()> {
+        self.poll_memory()?;
         Evaluator::poll_interrupt(self)
     }
 

@@ -42,6 +42,8 @@ pub struct Evaluator<'a> {
     /// The slots of every active call, and the arguments gathered for calls about to be made.
     stack: Vec<Value>,
     depth: usize,
+    /// Counts calls, round and round.
+    steps: u16,
     /// Native stack added for deep recursion.
     stack_segments: usize,
     /// The application of the built-in that is running.
@@ -68,6 +70,7 @@ impl<'a> Evaluator<'a> {
             world,
             stack: Vec::new(),
             depth: 0,
+            steps: 0,
             stack_segments: 0,
             application: Span::default(),
             handlers: Vec::new(),

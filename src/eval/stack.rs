@@ -1,5 +1,7 @@
-//! Room for deep recursion. The native stack grows in segments, so a program pays only for the depth it reaches.
+//! Room to run, and errors when there is none. The native stack grows in segments, so a program pays only for the
+//! depth that it reaches.
 
+use xtl_runtime::storage::ensure_memory;
 use xtl_runtime::{Error, Result, Value};
 
 use super::Evaluator;
@@ -11,6 +13,8 @@ const MAX_DEPTH: usize = 2_100_000;
 const RED_ZONE_BYTES: usize = 8 << 20;
 const SEGMENT_BYTES: usize = 128 << 20;
 const MAX_SEGMENTS: usize = 48;
+/// Enough for what 2^16 calls allocate outside arrays.
+const HEADROOM_BYTES: usize = 48 << 20;
 /// What the front end needs for the longest chain that it accepts.
 const FRONT_END_BYTES: usize = 64 << 20;
 
@@ -28,16 +32,21 @@ impl Evaluator<'_> {
     #[cold]
     #[inline(never)]
     pub(super) fn on_new_segment(&mut self, work: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
-        // `stacker` panics if it cannot map a segment, so first see that there is address space for one and more.
-        let mut probe = Vec::<u8>::new();
-        if self.stack_segments == MAX_SEGMENTS || probe.try_reserve_exact(SEGMENT_BYTES + RED_ZONE_BYTES).is_err() {
+        // `stacker` panics if it cannot map a segment. The headroom makes endless recursion end here, not on the heap.
+        if self.stack_segments == MAX_SEGMENTS || ensure_memory(SEGMENT_BYTES + 2 * HEADROOM_BYTES).is_err() {
             return Err(overflow(self.depth));
         }
-        drop(std::hint::black_box(probe));
         self.stack_segments += 1;
         let result = stacker::grow(SEGMENT_BYTES, || work(self));
         self.stack_segments -= 1;
         result
+    }
+
+    /// Closures and thunks are small allocations that cannot fail, so now and then see that there is room for many.
+    #[inline]
+    pub(super) fn poll_memory(&mut self) -> Result<()> {
+        self.steps = self.steps.wrapping_add(1);
+        if self.steps == 0 { ensure_memory(HEADROOM_BYTES) } else { Ok(()) }
     }
 
     /// Adds empty slots, and room above them for the arguments that a body gathers.

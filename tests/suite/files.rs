@@ -82,9 +82,12 @@ fn replacing_a_file_keeps_its_permissions_and_the_links_to_it() {
 }
 
 #[test]
-fn a_stream_is_written_in_place() {
-    let outcome = finish(Folder::new().xtl().args(["eval", "-e", r#"1; "no newline " []N_PUT "/dev/stdout""#]), "");
-    assert_eq!(outcome.stdout, "1\nno newline 11\n");
+fn streams_and_devices_are_written_in_place() {
+    let folder = Folder::new();
+    let log = folder.path().join("log");
+    let program = r#"1; "no newline " []N_PUT "/dev/stdout"; "lost" []N_PUT "/dev/null""#;
+    folder.xtl().args(["eval", "-e", program]).stdout(fs::File::create(&log).unwrap()).status().unwrap();
+    assert_eq!(fs::read_to_string(log).unwrap(), "1\nno newline 11\n4\n");
 }
 
 #[test]

@@ -67,6 +67,9 @@ fn memory_that_runs_out_is_too_large() {
     let hoard = "u:h_oard := { v -> (u:h_oard r_oll! v) c_at v }";
     let program = format!("{hoard}; {}", trapping("u:h_oard 4000000 r_eshape 9000000000000000000"));
     check_within(700, &program, "too-large");
+    let wrap = "u:w_rap := { f_ -> u:w_rap '{ 1 + f_ _r } }";
+    check_within(700, &format!("{wrap}; {}", trapping("u:w_rap 'i_d")), "too-large");
+    check_within(700, &trapping("[]N_GET \"/dev/zero\""), "too-large");
 }
 
 #[test]

@@ -66,6 +66,15 @@ fn over_the_limit(count: usize) -> Error {
         .with_note("--max-items moves the limit")
 }
 
+/// Fails with `too-large` unless this much memory is free. It goes before allocations that abort when they fail.
+pub fn ensure_memory(bytes: usize) -> Result<()> {
+    let mut probe = Vec::<u8>::new();
+    probe.try_reserve_exact(bytes).map_err(|_| out_of_memory(bytes))?;
+    // Or the optimiser would remove the allocation, and take it to have worked.
+    std::hint::black_box(probe);
+    Ok(())
+}
+
 #[cold]
 fn out_of_memory(bytes: usize) -> Error {
     Error::new("too-large", format!("out of memory: {bytes} more bytes were needed"))

@@ -8,7 +8,7 @@ mod item;
 pub(crate) mod nested;
 mod pool;
 
-pub use array::{Array, Header, Shape, item_count, layout};
+pub use array::{Array, Header, Shape, ensure_memory, item_count, layout};
 pub(crate) use collect::Collector;
 pub use convert::min_max;
 pub use item::{Int, Item, Items, Plain, Storage};

@@ -1,9 +1,11 @@
 //! Reading and writing whole files.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
+use crate::storage::ensure_memory;
 use crate::{Error, Result, fail};
 
 const MAX_TEXT_BYTES: u64 = 1 << 30;
@@ -12,9 +14,11 @@ const MAX_TEXT_BYTES: u64 = 1 << 30;
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|cause| read_failure(path, cause))? as u64 > MAX_TEXT_BYTES {
+    if read.map_err(|cause| io_failure(format_args!("read {}", path.display()), &cause))? as u64 > MAX_TEXT_BYTES {
         fail!("too-large", "{} is over the limit of 1 GiB for a text file", path.display());
     }
+    // For the decoded text and its copy with new line ends.
+    ensure_memory(3 * bytes.len())?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         return Err(read_failure(path, format!("it is not {} text; save it as UTF-8", encoding.name())));
@@ -22,13 +26,19 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text.replace("\r\n", "\n"))
 }
 
-pub(super) fn read_failure(path: &Path, cause: impl std::fmt::Display) -> Error {
+/// The error for an `action`, such as "read data.txt", that has failed.
+pub(super) fn io_failure(action: impl Display, cause: &io::Error) -> Error {
+    let code = if cause.kind() == io::ErrorKind::OutOfMemory { "too-large" } else { "io" };
+    Error::new(code, format!("cannot {action}: {cause}"))
+}
+
+pub(super) fn read_failure(path: &Path, cause: impl Display) -> Error {
     Error::new("io", format!("cannot read {}: {cause}", path.display()))
 }
 
 /// Replaces the file at `path`, making its directories. If `fill` fails, the old file stays whole.
 pub(super) fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    replace(path, fill).map_err(|cause| Error::new("io", format!("cannot write {}: {cause}", path.display())))
+    replace(path, fill).map_err(|cause| io_failure(format_args!("write {}", path.display()), &cause))
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

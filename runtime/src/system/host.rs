@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::files::io_failure;
 use super::{Generator, Input, Output};
 use crate::text::Style;
 use crate::{Error, MacroCall, Result};
@@ -23,9 +24,9 @@ pub struct Host {
     /// Set while a macro runs.
     pub macro_call: Option<MacroCall>,
     pub pictures_shown: u64,
-    /// Lines the program has written on the path it is now on.
+    /// Writes that the program has made on the path it is now on.
     position: u64,
-    /// Lines that really went out; above `position` while a rewound region is replayed.
+    /// Writes that really went out; above `position` while a rewound region is replayed.
     written: u64,
 }
 
@@ -62,19 +63,27 @@ impl Host {
 
     /// Writes `line` and a line feed to standard output.
     pub fn write_line(&mut self, line: &str) -> Result<()> {
-        if self.is_replaying_line() {
-            return Ok(());
-        }
-        self.stdout.write_line(line).map_err(stdout_failure)
+        self.write(line, "\n")
     }
 
     /// Writes `line` and a line feed to standard error, after all that was printed before it.
     pub fn write_error_line(&mut self, line: &str) -> Result<()> {
-        if self.is_replaying_line() {
+        self.write_error(line, "\n")
+    }
+
+    pub(super) fn write(&mut self, text: &str, ending: &str) -> Result<()> {
+        if self.is_replayed_write() {
+            return Ok(());
+        }
+        self.stdout.write(text, ending).map_err(stdout_failure)
+    }
+
+    pub(super) fn write_error(&mut self, text: &str, ending: &str) -> Result<()> {
+        if self.is_replayed_write() {
             return Ok(());
         }
         self.flush()?;
-        self.stderr.write_line(line).map_err(|cause| Error::new("io", format!("cannot write standard error: {cause}")))
+        self.stderr.write(text, ending).map_err(|cause| io_failure("write standard error", &cause))
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -84,7 +93,7 @@ impl Host {
     /// The next line of input, or `None` at its end.
     pub fn read_line(&mut self) -> Result<Option<String>> {
         self.flush()?;
-        self.input.read_line().map_err(|cause| Error::new("io", format!("cannot read standard input: {cause}")))
+        self.input.read_line().map_err(|cause| io_failure("read standard input", &cause))
     }
 
     pub fn name_pictures_after(&mut self, program: &Path) {
@@ -117,8 +126,8 @@ impl Host {
         self.position = self.written;
     }
 
-    /// Counts one line, and says whether it went out before the last rewind.
-    fn is_replaying_line(&mut self) -> bool {
+    /// Counts one write, and says whether it went out before the last rewind.
+    fn is_replayed_write(&mut self) -> bool {
         let replaying = self.position < self.written;
         self.position += 1;
         self.written = self.written.max(self.position);
@@ -127,6 +136,5 @@ impl Host {
 }
 
 fn stdout_failure(cause: std::io::Error) -> Error {
-    let code = if cause.kind() == std::io::ErrorKind::OutOfMemory { "too-large" } else { "io" };
-    Error::new(code, format!("cannot write standard output: {cause}"))
+    io_failure("write standard output", &cause)
 }

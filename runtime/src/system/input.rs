@@ -1,10 +1,12 @@
 //! Where a program's input lines come from.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::sync::{Arc, Mutex};
 
 use super::output::lock;
+
+const MAX_LINE_BYTES: u64 = 128 << 20;
 
 #[derive(Clone)]
 pub enum Input {
@@ -37,8 +39,8 @@ impl Input {
 
     /// The next line without its ending, or `None` at the end of input.
     pub(super) fn read_line(&mut self) -> io::Result<Option<String>> {
-        let line = match self {
-            Self::Stdin => io::stdin().lock().lines().next().transpose()?,
+        Ok(match self {
+            Self::Stdin => read_stdin_line()?,
             Self::Lines(lines) => lines.pop_front(),
             Self::SharedStdin { read_so_far, next } => {
                 let mut lines = lock(read_so_far);
@@ -48,11 +50,19 @@ impl Input {
                 *next += 1;
                 lines[*next - 1].clone()
             }
-        };
-        Ok(line.map(|line| line.trim_start_matches('\u{FEFF}').trim_end_matches('\r').to_owned()))
+        })
     }
 
     pub fn is_terminal(&self) -> bool {
         matches!(self, Self::Stdin) && io::stdin().is_terminal()
     }
+}
+
+fn read_stdin_line() -> io::Result<Option<String>> {
+    let mut stdin = io::stdin().lock().take(MAX_LINE_BYTES);
+    let line = (&mut stdin).lines().next().transpose()?;
+    if stdin.limit() == 0 {
+        return Err(io::Error::new(io::ErrorKind::OutOfMemory, "a line is over the limit of 128 MiB"));
+    }
+    Ok(line.map(|line| line.trim_start_matches('\u{FEFF}').trim_end_matches('\r').to_owned()))
 }

@@ -28,13 +28,13 @@ impl Capture {
         std::mem::take(&mut lock(&self.text))
     }
 
-    fn write_line(&self, line: &str) -> io::Result<()> {
-        let mut text = lock(&self.text);
-        if let Some(limit) = self.max_bytes.filter(|&limit| text.len() + line.len() > limit) {
+    fn write(&self, text: &str, ending: &str) -> io::Result<()> {
+        let mut kept = lock(&self.text);
+        if let Some(limit) = self.max_bytes.filter(|&limit| kept.len() + text.len() > limit) {
             return Err(io::Error::new(io::ErrorKind::OutOfMemory, format!("it is over the limit of {limit} bytes")));
         }
-        text.try_reserve(line.len() + 1)?;
-        text.extend([line, "\n"]);
+        kept.try_reserve(text.len() + ending.len())?;
+        kept.extend([text, ending]);
         Ok(())
     }
 }
@@ -51,11 +51,11 @@ impl Output {
         Self::Stdout(Stdout::default())
     }
 
-    pub(super) fn write_line(&mut self, line: &str) -> io::Result<()> {
+    pub(super) fn write(&mut self, text: &str, ending: &str) -> io::Result<()> {
         match self {
-            Self::Stdout(stdout) => stdout.write_line(line),
-            Self::Stderr => io::stderr().write_all(format!("{line}\n").as_bytes()),
-            Self::Capture(capture) => capture.write_line(line),
+            Self::Stdout(stdout) => stdout.write(text, ending),
+            Self::Stderr => write!(io::stderr().lock(), "{text}{ending}"),
+            Self::Capture(capture) => capture.write(text, ending),
             Self::Discard => Ok(()),
         }
     }
@@ -82,7 +82,7 @@ pub struct Stdout {
 }
 
 impl Stdout {
-    fn write_line(&mut self, line: &str) -> io::Result<()> {
+    fn write(&mut self, text: &str, ending: &str) -> io::Result<()> {
         if !self.flushed_by_timer {
             self.unbuffered_writes += 1;
             if self.unbuffered_writes > UNBUFFERED_WRITES {
@@ -92,13 +92,13 @@ impl Stdout {
             }
         }
         let mut pending = lock(&self.pending);
-        if line.len() >= BUFFER_BYTES {
+        if text.len() >= BUFFER_BYTES {
             pending.flush()?;
-            io::stdout().write_all(line.as_bytes())?;
+            io::stdout().write_all(text.as_bytes())?;
         } else {
-            pending.text.push_str(line);
+            pending.text.push_str(text);
         }
-        pending.text.push('\n');
+        pending.text.push_str(ending);
         if self.flushed_by_timer && pending.text.len() < BUFFER_BYTES { Ok(()) } else { pending.flush() }
     }
 }

@@ -13,9 +13,12 @@ pub fn get_file(path: Value) -> Result<Value> {
 
 pub fn put_file(host: &mut Host, args: &mut [Value]) -> Result<Value> {
     let (text, path) = (&args[0], &args[1]);
-    // The path may lead to standard output.
-    host.flush()?;
-    write_text(&to_path(path)?, text)?;
+    match path.to_text()?.as_str() {
+        // These may lead to a file that the stream is writing, which must not be replaced under it.
+        "/dev/stdout" => host.write(&text.to_text()?, "")?,
+        "/dev/stderr" => host.write_error(&text.to_text()?, "")?,
+        path => host.flush().and_then(|()| write_text(Path::new(path), text))?,
+    }
     Ok(Value::Int(text.item_count() as i64))
 }
 

@@ -3,7 +3,9 @@
 use console::Term;
 
 use super::Host;
+use super::files::io_failure;
 use super::streams::next_line;
+use crate::storage::ensure_memory;
 use crate::{Error, Key, Opaque, Result, Value, fail};
 
 const DEFAULT_SIZE: (u16, u16) = (24, 80);
@@ -52,7 +54,13 @@ fn color_index(color: &Value) -> Result<u8> {
 }
 
 fn styled(on: u8, text: &Value, off: u8) -> Result<Value> {
-    Value::text(&format!("\x1b[{on}m{}\x1b[{off}m", text.to_text()?))
+    between(&format!("\x1b[{on}m"), text, &format!("\x1b[{off}m"))
+}
+
+fn between(before: &str, text: &Value, after: &str) -> Result<Value> {
+    let text = text.to_text()?;
+    ensure_memory(text.len())?;
+    Value::text(&[before, &text, after].concat())
 }
 
 pub fn at(place: Value, text: Value) -> Result<Value> {
@@ -61,7 +69,7 @@ pub fn at(place: Value, text: Value) -> Result<Value> {
         fail!("domain", "a place on the screen is a row and a column, not {} numbers", place.len());
     }
     let (row, column) = (place.item(0).as_int()?, place.item(1).as_int()?);
-    Value::text(&format!("\x1b[{row};{column}H{}", text.to_text()?))
+    between(&format!("\x1b[{row};{column}H"), &text, "")
 }
 
 pub fn clear_screen(unit: Value) -> Result<Value> {
@@ -82,7 +90,7 @@ pub fn read_key(host: &mut Host, args: &mut [Value]) -> Result<Value> {
     let screen = || [Term::stdout(), Term::stderr()].into_iter().find(Term::is_term);
     let key = if let Some(screen) = host.input.is_terminal().then(screen).flatten() {
         host.flush()?;
-        pressed_key(&screen).map_err(|cause| Error::new("io", format!("cannot read a key: {cause}")))?
+        pressed_key(&screen).map_err(|cause| io_failure("read a key", &cause))?
     } else {
         let line = next_line(host)?;
         let Some(key) = parse_key(&line) else { fail!("io", "expected a character or a key's name, found {line:?}") };

@@ -108,11 +108,12 @@ impl Value {
     pub fn to_text(&self) -> Result<String> {
         let array = self.to_array()?;
         let mut text = String::new();
-        if text.try_reserve(array.len()).is_err() {
-            fail!("too-large", "out of memory for a text of {} characters", array.len());
-        }
         if let Items::Char(codes) = array.typed() {
-            text.extend(codes.iter().filter_map(|&code| char::from_u32(code)));
+            let characters = codes.iter().filter_map(|&code| char::from_u32(code));
+            if text.try_reserve_exact(characters.clone().map(char::len_utf8).sum()).is_err() {
+                fail!("too-large", "out of memory for a text of {} characters", array.len());
+            }
+            text.extend(characters);
             return Ok(text);
         }
         for item in array.iter() {
