@@ -82,7 +82,7 @@ impl Default for Region {
 
 /// A leaf that covers both, with room for whatever has varied to vary further.
 fn widened(old: &Leaf, new: &Leaf) -> Option<Leaf> {
-    const CLASSES: [Range; 4] = [Range::EXTENT, Range::I32, Range::NATURAL, Range::ALL];
+    const CLASSES: [Range; 5] = [Range::new(0, 63), Range::EXTENT, Range::I32, Range::NATURAL, Range::ALL];
     let class = |old: Range, hull: Range| {
         if hull == old { old } else { CLASSES.into_iter().find(|&class| hull.within(class)).unwrap_or(hull) }
     };

@@ -15,7 +15,7 @@ use crate::jit::passes::cost;
 use crate::jit::passes::vectorise::Plan;
 
 /// A loop whose state may settle looks at it once in this many steps.
-const STEPS_BETWEEN_LOOKS: i64 = 8;
+const STEPS_IN_ROUND: i64 = 8;
 /// A loop polls for an interrupt if one step costs this much.
 const WORTH_A_POLL: f64 = 2000.0;
 
@@ -81,8 +81,10 @@ impl<'a> Emitter<'a> {
             Some(plan) => self.count_in_lanes(stmt, each, plan, (from, to), starts, after),
             None => Some((from, starts)),
         };
-        if let Some((from, starts)) = rest {
-            self.count_singly(stmt, each, (from, to), starts, after);
+        match rest {
+            Some((from, starts)) if each.may_settle => self.count_until_settled(stmt, each, (from, to), starts, after),
+            Some((from, starts)) => self.count_singly(stmt, each, (from, to), starts, after),
+            None => {}
         }
         self.arrive(after, &stmt.results);
     }
@@ -106,53 +108,42 @@ impl<'a> Emitter<'a> {
         next
     }
 
-    fn count_singly(
-        &mut self,
-        stmt: &Stmt,
-        each: &For,
-        (from, to): (Value, Value),
-        starts: Values,
-        after: clif::Block,
-    ) {
+    fn count_singly(&mut self, stmt: &Stmt, each: &For, (from, to): (Value, Value), starts: Values, after: clif::Block) {
         let (header, outer) = (self.block_for(&stmt.blocks[0].params), self.owned.clone());
-        let (first, has_steps) = (
-            if each.backward { self.offset(to, -1) } else { from },
-            self.f.ins().icmp(IntCC::SignedLessThan, from, to),
-        );
-        self.f.ins().brif(
-            has_steps,
-            header,
-            &block_args(&[&[first], &starts[..]].concat()),
-            after,
-            &block_args(&starts),
-        );
+        let first = if each.backward { self.offset(to, -1) } else { from };
+        let has_steps = self.f.ins().icmp(IntCC::SignedLessThan, from, to);
+        self.f.ins().brif(has_steps, header, &block_args(&[&[first], &starts[..]].concat()), after, &block_args(&starts));
         let params = self.arrive(header, &stmt.blocks[0].params);
         let Some(next) = self.step(stmt, &outer) else { return };
-        if each.may_settle {
-            self.leave_if_settled(params[0], &params[1..], &next, after);
-        }
         let index = self.offset(params[0], if each.backward { -1 } else { 1 });
-        let (test, bound) =
-            if each.backward { (IntCC::SignedGreaterThanOrEqual, from) } else { (IntCC::SignedLessThan, to) };
+        let (test, bound) = if each.backward { (IntCC::SignedGreaterThanOrEqual, from) } else { (IntCC::SignedLessThan, to) };
         let has_more = self.f.ins().icmp(test, index, bound);
         self.f.ins().brif(has_more, header, &block_args(&[&[index], &next[..]].concat()), after, &block_args(&next));
     }
 
-    fn leave_if_settled(&mut self, index: Value, before: &[Value], now: &[Value], after: clif::Block) {
-        let (look, onward, mask) = (self.f.create_block(), self.f.create_block(), self.int(STEPS_BETWEEN_LOOKS - 1));
-        let phase = self.f.ins().band(index, mask);
-        self.f.ins().brif(phase, onward, &[], look, &[]);
-        self.f.switch_to_block(look);
+    /// Runs the steps in rounds. Once a round leaves the state as it was, all later whole rounds are skipped.
+    fn count_until_settled(&mut self, stmt: &Stmt, each: &For, (from, to): (Value, Value), starts: Values, after: clif::Block) {
+        let (round, look) = (self.block_for(&stmt.blocks[0].params), self.block_for(&stmt.results));
+        self.jump(round, Some([&[from], &starts[..]].concat().into()));
+        let before = self.arrive(round, &stmt.blocks[0].params);
+        let end = self.offset(before[0], STEPS_IN_ROUND);
+        let end = self.f.ins().smin(end, to);
+        self.count_singly(stmt, each, (before[0], end), before[1..].into(), look);
+        let now = self.arrive(look, &stmt.results);
         let bits = if self.plan.is_some() { types::I8X16 } else { types::I64 };
         let mut changes = Values::new();
-        for (&before, &now) in before.iter().zip(now) {
+        for (&before, &now) in before[1..].iter().zip(&now) {
             let (before, now) = (self.cast(before, bits), self.cast(now, bits));
             changes.push(self.f.ins().bxor(before, now));
         }
         let changes = changes.into_iter().reduce(|a, b| self.f.ins().bor(a, b)).expect("it has a state");
         let has_changed = if self.plan.is_some() { self.f.ins().vany_true(changes) } else { changes };
-        self.f.ins().brif(has_changed, onward, &[], after, &block_args(now));
-        self.f.switch_to_block(onward);
+        let (left, mask) = (self.f.ins().isub(to, end), self.int(STEPS_IN_ROUND - 1));
+        let odd = self.f.ins().band(left, mask);
+        let last_round = self.f.ins().isub(to, odd);
+        let next = self.f.ins().select(has_changed, end, last_round);
+        let has_more = self.f.ins().icmp(IntCC::SignedLessThan, next, to);
+        self.f.ins().brif(has_more, round, &block_args(&[&[next], &now[..]].concat()), after, &block_args(&now));
     }
 
     /// Gives where the steps that are left over start, and the totals so far, if there can be any.

@@ -12,17 +12,17 @@ use crate::jit::passes::vectorise::{Form, REGISTER_BYTES};
 /// Checks are gathered into one test, which is put off until a wrong value could do harm.
 #[derive(Default)]
 pub struct Pending {
-    /// For each way to fail, a mask whose bits are all set if every lane has passed.
-    passed: Vec<(Failure, Value)>,
+    /// For each way to fail, a mask that has bits set if some lane has.
+    failed: Vec<(Failure, Value)>,
     /// Some check is on an Int, and so may be what keeps an index in bounds.
     on_ints: bool,
 }
 
 impl Emitter<'_> {
     pub fn settle_checks(&mut self) {
-        for (failure, passed) in std::mem::take(&mut self.pending).passed {
-            let all = self.f.ins().vall_true(passed);
-            self.unless(all, status_of(failure));
+        for (failure, failed) in std::mem::take(&mut self.pending).failed {
+            let any = self.f.ins().vany_true(failed);
+            self.give_up_if(any, status_of(failure));
         }
     }
 
@@ -38,12 +38,25 @@ impl Emitter<'_> {
         }
     }
 
-    fn require_lanes(&mut self, masks: Values, failure: Failure) {
-        let earlier: Values =
-            self.pending.passed.extract_if(.., |pending| pending.0 == failure).map(|pending| pending.1).collect();
+    fn fail_where(&mut self, masks: Values, failure: Failure) {
+        let earlier: Values = self.pending.failed.extract_if(.., |pending| pending.0 == failure).map(|pending| pending.1).collect();
         let masks: Values = masks.into_iter().map(|mask| self.cast(mask, types::I8X16)).collect();
-        let passed = earlier.into_iter().chain(masks).reduce(|a, b| self.f.ins().band(a, b));
-        self.pending.passed.extend(passed.map(|passed| (failure, passed)));
+        let failed = earlier.into_iter().chain(masks).reduce(|a, b| self.f.ins().bor(a, b));
+        self.pending.failed.extend(failed.map(|failed| (failure, failed)));
+    }
+
+    /// Masks of the lanes in which a truth is 0, if possible by the opposite comparison.
+    fn masks_of_false(&mut self, truth: Var, width: usize) -> Values {
+        let stmt = self.unit.stmt(truth).filter(|_| self.is_mask(truth));
+        let (opposite, x, y) = match stmt.map(|stmt| (&stmt.op, &stmt.args[..])) {
+            Some((Op::Binary(Binary::Xor), &[wrong, one])) if self.unit.as_int(one) == Some(1) => return self.masks(wrong, width),
+            Some((Op::Binary(Binary::AtMost), &[x, y])) => (Binary::Less, y, x),
+            Some((Op::Binary(Binary::NotEqual), &[x, y])) => (Binary::Equal, x, y),
+            Some((Op::Binary(Binary::FloatNotEqual), &[x, y])) => (Binary::FloatEqual, x, y),
+            _ => return self.masks(truth, width).into_iter().map(|mask| self.f.ins().bnot(mask)).collect(),
+        };
+        let (x, y) = (self.packed(x, width), self.packed(y, width));
+        self.pairwise(opposite, x, y)
     }
 
     /// Whether a truth rests on comparing Ints.
@@ -119,15 +132,15 @@ impl Emitter<'_> {
                 let from_y = self.pairwise(Binary::Xor, if op == Binary::Add { results.clone() } else { x }, y);
                 let signs =
                     self.pairwise(Binary::And, from_x, from_y).into_iter().reduce(|a, b| self.f.ins().bor(a, b))?;
-                let minus_one = self.constant_lanes(int_lanes(width), |_| -1);
-                let passed = self.f.ins().icmp(IntCC::SignedGreaterThan, signs, minus_one);
-                self.require_lanes(Values::from_elem(passed, 1), failure);
+                let zero = self.constant_lanes(int_lanes(width), |_| 0);
+                let failed = self.f.ins().icmp(IntCC::SignedLessThan, signs, zero);
+                self.fail_where(Values::from_elem(failed, 1), failure);
                 self.pending.on_ints = true;
                 results
             }
             Op::Check(failure) => {
-                let masks = self.masks(args[0], width);
-                self.require_lanes(masks, failure);
+                let masks = self.masks_of_false(args[0], width);
+                self.fail_where(masks, failure);
                 self.pending.on_ints |= self.tests_ints(args[0]);
                 return None;
             }

@@ -189,7 +189,7 @@ pub struct For {
     pub reductions: Option<Vec<Binary>>,
     /// No two steps store to one place.
     pub shareable: bool,
-    /// Every step is the same pure function of the state, so one that changes nothing can be the last.
+    /// Every step is the same pure function of the state, so steps that change nothing need not be repeated.
     pub may_settle: bool,
     pub spans: Vec<Span>,
 }

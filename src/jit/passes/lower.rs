@@ -199,7 +199,7 @@ impl Lowerer<'_> {
         let repeats_one_step =
             nest.rank == 1 && !uses_index && nest.outputs.iter().all(|&output| output == Output::Carry);
         let is_plain =
-            !stmt.effects.intersects(Effects::ORDERED | Effects::HEAP) && self.0.range(length).within(Range::NATURAL);
+            !stmt.effects.intersects(Effects::ORDERED | Effects::HEAP) && !nest.backward && self.0.range(length).within(Range::new(0, i64::MAX / 2));
         let may_settle =
             repeats_one_step && is_plain && nest.carries() && self.0.range(length).hi >= FEWEST_WATCHED_STEPS;
         if may_settle {

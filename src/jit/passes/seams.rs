@@ -1,5 +1,5 @@
-//! Splits a loop where its index crosses a seam: the wrap of a rotation, or the end of a part of a join. The
-//! pieces share one body, in which each such test is decided before the piece starts.
+//! Splits a loop where its index crosses a seam: the wrap of a rotation, or the end of a part of a join. Each
+//! such test is then decided before a piece starts.
 
 use std::rc::Rc;
 
@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::cost;
-use crate::jit::build::{Builder, Control, Flow, Linear, Rewrite};
+use crate::jit::build::{Builder, Control, Flow, Linear, Plain, Rewrite};
 use crate::jit::ir::{Binary, Effects, Exit, Op, Stmt, Var, Vars};
 use crate::jit::rule::Rule;
 
 /// In a shorter loop, or with more seams, the pieces would be too short to gain.
 const FEWEST_STEPS: f64 = 12.0;
 const MOST_SEAMS: usize = 64;
+const MOST_EDGE_STEPS: i64 = 8;
 
 /// A rotation of a rotation shows its second seam only once the first is split.
 pub fn run(b: &mut Builder) {
@@ -75,6 +76,16 @@ fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
     seams
 }
 
+/// The piece between constant seams that is nearly all of the loop, as in a stencil.
+fn long_middle(b: &Builder, stmt: &Stmt, seams: &[Seam]) -> Option<std::ops::Range<i64>> {
+    let length = b.as_int(stmt.args[1]).filter(|_| b.as_int(stmt.args[0]) == Some(0))?;
+    let cuts = seams.iter().map(|seam| seam.index.terms.is_empty().then(|| seam.index.constant.clamp(0, length)));
+    let mut cuts: Vec<_> = cuts.chain([Some(0), Some(length)]).collect::<Option<_>>()?;
+    cuts.sort_unstable();
+    let middle = cuts.windows(2).map(|ends| ends[0]..ends[1]).max_by_key(|piece| piece.end - piece.start)?;
+    (length - (middle.end - middle.start) <= MOST_EDGE_STEPS).then_some(middle)
+}
+
 struct Splitter<'b> {
     b: &'b mut Builder,
     /// For each test, whether its left side is before its right in the current piece.
@@ -97,14 +108,40 @@ impl Rewrite for Splitter<'_> {
             }]);
         }
         let seams = seams(self.b, stmt);
-        if seams.is_empty() { self.copy(stmt) } else { Ok(self.split(stmt, seams)) }
+        if seams.is_empty() {
+            return self.copy(stmt);
+        }
+        self.b.fire(Rule::SplitSeams);
+        Ok(match long_middle(self.b, stmt, &seams) {
+            Some(middle) => self.peel(stmt, &seams, middle),
+            None => self.split(stmt, seams),
+        })
     }
 }
 
 impl Splitter<'_> {
+    /// One loop for the few steps at both edges, with their tests, and one for the middle, with none.
+    fn peel(&mut self, stmt: &Rc<Stmt>, seams: &[Seam], middle: std::ops::Range<i64>) -> Vars {
+        let (b, body) = (&mut *self.b, &stmt.blocks[0]);
+        let (mut args, skipped) = (b.images(&stmt.args), middle.end - middle.start);
+        args[1] = b.add_constant(args[1], -skipped);
+        let mut params = b.open_nest(&args[1..2]);
+        params.extend(b.params_like(&body.params[1..]));
+        let (is_early, late) = (b.with_constant(Binary::Less, params[0], middle.start), b.add_constant(params[0], skipped));
+        let index = b.select(is_early, params[0], late);
+        let exit = Plain(b).exit(body, &[&[index], &params[1..]].concat());
+        let edges = b.close(params, exit);
+        let totals = b.add_like(stmt, args, vec![edges]);
+        for seam in seams {
+            self.before.insert(seam.test, b.int(((middle.start < seam.index.constant) == seam.holds_before).into()));
+        }
+        let args = [&[b.int(middle.start), b.int(middle.end)], &totals[..]].concat().into();
+        self.copy_loop(stmt, args)
+    }
+
+    /// A loop over the pieces, around the old loop over the steps of one.
     fn split(&mut self, stmt: &Rc<Stmt>, seams: Vec<Seam>) -> Vars {
         let (b, Op::For(each)) = (&mut *self.b, &stmt.op) else { unreachable!("only loops have seams") };
-        b.fire(Rule::SplitSeams);
         let args = b.images(&stmt.args);
         b.open(Control::Repeat { certain: true });
         let mut params = b.params_like(&stmt.blocks[0].params);
