@@ -15,6 +15,8 @@ use super::{CodeForm, Report};
 /// The time to compile any unit, and each statement that the specialiser makes, in nanoseconds.
 const UNIT_NS: f64 = 300_000.0;
 const STATEMENT_NS: f64 = 12_000.0;
+/// How long the evaluator would probably go on spending in a region that has proved hot.
+const HOT_NS: f64 = 2e8;
 /// Looking at code that shows no sign of being hot may take this long, and this share of the run besides.
 const EXPLORING: Duration = Duration::from_micros(300);
 const EXPLORING_SHARE: u32 = 64;
@@ -74,10 +76,16 @@ impl Compiler {
             Some(target) => target,
             unset => unset.insert(Target::host()?),
         };
+        // Top-level statements run once, unless they loop; anything else has been seen to run often.
+        let runs = if specialised.statements > 0 && specialised.is_bounded {
+            1.0
+        } else {
+            (HOT_NS / specialised.saving).max(4.0)
+        };
         let b = &mut specialised.builder;
         let stored =
             passes::optimise(b, &Settings { eager: self.eager, speculation: guesses.dare(span, Guess::Speculation) });
-        let plans = if target.has_vectors() { vectorise::plan(b, self.eager) } else { Default::default() };
+        let plans = if target.has_vectors() { vectorise::plan(b, runs, self.eager) } else { Default::default() };
         let mut code = if self.show_code == Some(CodeForm::Ir) { b.unit.to_string() } else { String::new() };
         let native = target.compile(b, &plans, self.show_code, &mut code)?;
         self.report.add_unit(span, &inputs, b, &plans, &stored, code);

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 use xtl_runtime::abi::Maths;
 
 use super::{Builder, ranges};
-use crate::jit::ir::{Binary, Def, Effects, Failure, Op, Range, Type, Unary, Var, Vars};
+use crate::jit::ir::{Binary, Def, Effects, Failure, Op, Range, SHORT, Type, Unary, Var, Vars};
 use crate::jit::rule::Rule;
 
 impl Builder {
@@ -108,7 +108,12 @@ impl Builder {
             Mul if self.are_truths(x, y) => self.binary(And, x, y),
             Less | Before if self.is_position(x, y) => self.int(1),
             Mod | Wrap if self.is_position(x, y) => x,
-            Mod if left.lo >= 0 && left.hi / 2 < right.lo => self.binary(Wrap, x, y),
+            Mod if left.lo >= 0
+                && left.hi / 2 < right.lo
+                && (left.hi - right.lo < SHORT as i64 || right.hi.count_ones() > 1) =>
+            {
+                self.binary(Wrap, x, y)
+            }
             UnsignedAtMost if left.lo >= 0 && right.lo >= 0 => self.binary(AtMost, x, y),
             Sub => {
                 let difference = self.linear(&[(x, 1), (y, -1)]);

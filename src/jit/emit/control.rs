@@ -108,21 +108,42 @@ impl<'a> Emitter<'a> {
         next
     }
 
-    fn count_singly(&mut self, stmt: &Stmt, each: &For, (from, to): (Value, Value), starts: Values, after: clif::Block) {
+    fn count_singly(
+        &mut self,
+        stmt: &Stmt,
+        each: &For,
+        (from, to): (Value, Value),
+        starts: Values,
+        after: clif::Block,
+    ) {
         let (header, outer) = (self.block_for(&stmt.blocks[0].params), self.owned.clone());
         let first = if each.backward { self.offset(to, -1) } else { from };
         let has_steps = self.f.ins().icmp(IntCC::SignedLessThan, from, to);
-        self.f.ins().brif(has_steps, header, &block_args(&[&[first], &starts[..]].concat()), after, &block_args(&starts));
+        self.f.ins().brif(
+            has_steps,
+            header,
+            &block_args(&[&[first], &starts[..]].concat()),
+            after,
+            &block_args(&starts),
+        );
         let params = self.arrive(header, &stmt.blocks[0].params);
         let Some(next) = self.step(stmt, &outer) else { return };
         let index = self.offset(params[0], if each.backward { -1 } else { 1 });
-        let (test, bound) = if each.backward { (IntCC::SignedGreaterThanOrEqual, from) } else { (IntCC::SignedLessThan, to) };
+        let (test, bound) =
+            if each.backward { (IntCC::SignedGreaterThanOrEqual, from) } else { (IntCC::SignedLessThan, to) };
         let has_more = self.f.ins().icmp(test, index, bound);
         self.f.ins().brif(has_more, header, &block_args(&[&[index], &next[..]].concat()), after, &block_args(&next));
     }
 
     /// Runs the steps in rounds. Once a round leaves the state as it was, all later whole rounds are skipped.
-    fn count_until_settled(&mut self, stmt: &Stmt, each: &For, (from, to): (Value, Value), starts: Values, after: clif::Block) {
+    fn count_until_settled(
+        &mut self,
+        stmt: &Stmt,
+        each: &For,
+        (from, to): (Value, Value),
+        starts: Values,
+        after: clif::Block,
+    ) {
         let (round, look) = (self.block_for(&stmt.blocks[0].params), self.block_for(&stmt.results));
         self.jump(round, Some([&[from], &starts[..]].concat().into()));
         let before = self.arrive(round, &stmt.blocks[0].params);

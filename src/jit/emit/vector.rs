@@ -39,7 +39,8 @@ impl Emitter<'_> {
     }
 
     fn fail_where(&mut self, masks: Values, failure: Failure) {
-        let earlier: Values = self.pending.failed.extract_if(.., |pending| pending.0 == failure).map(|pending| pending.1).collect();
+        let earlier: Values =
+            self.pending.failed.extract_if(.., |pending| pending.0 == failure).map(|pending| pending.1).collect();
         let masks: Values = masks.into_iter().map(|mask| self.cast(mask, types::I8X16)).collect();
         let failed = earlier.into_iter().chain(masks).reduce(|a, b| self.f.ins().bor(a, b));
         self.pending.failed.extend(failed.map(|failed| (failure, failed)));
@@ -49,7 +50,9 @@ impl Emitter<'_> {
     fn masks_of_false(&mut self, truth: Var, width: usize) -> Values {
         let stmt = self.unit.stmt(truth).filter(|_| self.is_mask(truth));
         let (opposite, x, y) = match stmt.map(|stmt| (&stmt.op, &stmt.args[..])) {
-            Some((Op::Binary(Binary::Xor), &[wrong, one])) if self.unit.as_int(one) == Some(1) => return self.masks(wrong, width),
+            Some((Op::Binary(Binary::Xor), &[wrong, one])) if self.unit.as_int(one) == Some(1) => {
+                return self.masks(wrong, width);
+            }
             Some((Op::Binary(Binary::AtMost), &[x, y])) => (Binary::Less, y, x),
             Some((Op::Binary(Binary::NotEqual), &[x, y])) => (Binary::Equal, x, y),
             Some((Op::Binary(Binary::FloatNotEqual), &[x, y])) => (Binary::FloatEqual, x, y),

@@ -23,7 +23,9 @@ pub fn steps(unit: &Unit, stmt: &Stmt) -> f64 {
     match &stmt.op {
         Op::Nest(nest) => count(unit, &stmt.args[..nest.rank]),
         Op::Update(_) => count(unit, &stmt.args[1..]),
-        Op::For(_) => (expected(unit.ty(stmt.args[1]).range()) - unit.as_int(stmt.args[0]).unwrap_or(0) as f64).max(0.0),
+        Op::For(_) => {
+            (expected(unit.ty(stmt.args[1]).range()) - unit.as_int(stmt.args[0]).unwrap_or(0) as f64).max(0.0)
+        }
         Op::Loop(_) if stmt.may_not_end() => UNKNOWN_STEPS,
         _ => 1.0,
     }

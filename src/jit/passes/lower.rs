@@ -198,8 +198,9 @@ impl Lowerer<'_> {
         stmt.blocks[0].each_use(&mut |var| uses_index |= stmt.blocks[0].params[..nest.rank].contains(&var));
         let repeats_one_step =
             nest.rank == 1 && !uses_index && nest.outputs.iter().all(|&output| output == Output::Carry);
-        let is_plain =
-            !stmt.effects.intersects(Effects::ORDERED | Effects::HEAP) && !nest.backward && self.0.range(length).within(Range::new(0, i64::MAX / 2));
+        let is_plain = !stmt.effects.intersects(Effects::ORDERED | Effects::HEAP)
+            && !nest.backward
+            && self.0.range(length).within(Range::new(0, i64::MAX / 2));
         let may_settle =
             repeats_one_step && is_plain && nest.carries() && self.0.range(length).hi >= FEWEST_WATCHED_STEPS;
         if may_settle {

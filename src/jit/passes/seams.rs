@@ -127,7 +127,8 @@ impl Splitter<'_> {
         args[1] = b.add_constant(args[1], -skipped);
         let mut params = b.open_nest(&args[1..2]);
         params.extend(b.params_like(&body.params[1..]));
-        let (is_early, late) = (b.with_constant(Binary::Less, params[0], middle.start), b.add_constant(params[0], skipped));
+        let (is_early, late) =
+            (b.with_constant(Binary::Less, params[0], middle.start), b.add_constant(params[0], skipped));
         let index = b.select(is_early, params[0], late);
         let exit = Plain(b).exit(body, &[&[index], &params[1..]].concat());
         let edges = b.close(params, exit);

@@ -16,6 +16,8 @@ const EXACT_IN_FLOAT: Range = Range::new(-1 << 51, (1 << 51) - 1);
 const SPARE_REGISTERS: usize = 13;
 /// Instructions that the processor can start in a cycle.
 const ISSUE_WIDTH: f64 = 4.0;
+/// A guess at the calls of a recursive function for each that comes from outside.
+const RECURSIVE_CALLS: f64 = 1000.0;
 const LOOP_OVERHEAD: f64 = 2.0;
 /// Instructions that run in the time that it takes to compile one.
 const COMPILE_COST: f64 = 10_000.0;
@@ -124,11 +126,12 @@ impl Plan {
     }
 }
 
-/// With `eager` it vectorises whatever it can.
-pub fn plan(unit: &Unit, eager: bool) -> Plans {
+/// Plans for a unit that will be run about `runs` times. With `eager` it vectorises whatever it can.
+pub fn plan(unit: &Unit, runs: f64, eager: bool) -> Plans {
     let mut planner = Planner { unit, eager, plans: Plans::default() };
-    // The entry may be run again and again, which compiling cannot know.
-    unit.functions.iter().for_each(|function| _ = planner.block(&function.body, 64.0));
+    for (index, function) in unit.functions.iter().enumerate() {
+        planner.block(&function.body, if index == 0 { runs } else { runs * RECURSIVE_CALLS });
+    }
     planner.plans
 }
 
