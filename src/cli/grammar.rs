@@ -13,9 +13,10 @@ const EPILOGUE: &str = "\
 `xtl FILE` is `xtl run FILE`, and a bare `xtl` at a terminal is `xtl repl`.
 
 Environment:
-  XETAL_PATH   Directories to search for libraries, separated by `:`
-  XETAL_SEED   The seed when there is no --seed
-  XETAL_DRAW   The picture directory when there is no --draw
+  XETAL_PATH         Directories to search for libraries, separated by `:`
+  XETAL_SEED         The seed when there is no --seed
+  XETAL_DRAW         The picture directory when there is no --draw
+  XETAL_RAINBOW=off  Plain brackets in the REPL
 
 Exit status: 0 on success, 1 after any error[code] or if `compare` finds a difference, 2 for bad usage.";
 

@@ -2,6 +2,7 @@
 
 mod compare;
 mod grammar;
+mod rainbow;
 mod repl;
 mod settings;
 
@@ -12,8 +13,7 @@ use std::path::PathBuf;
 use clap::ArgMatches;
 use xtl_runtime::system::Output;
 
-use crate::syntax::notation::{self, Class};
-use crate::syntax::to_ascii;
+use crate::syntax::{notation, to_ascii};
 use crate::{Error, Host, Mode, Options, Session, Source};
 use settings::{flag, source, value};
 
@@ -60,12 +60,15 @@ fn parse(words: Vec<OsString>, host: &Host) -> Result<(String, ArgMatches), Refu
         Ok(matches.remove_subcommand())
     };
     let left_out = |tool: &str| Refusal::BadUsage(format!("xtl leaves out `{tool}`; the original xetal has it"));
-    let parsed = match parse_after(&[])? {
-        Some((name, _)) if LEFT_OUT.contains(&name.as_str()) => return Err(left_out(&name)),
-        Some((name, _)) if !grammar::COMMANDS.contains(&name.as_str()) => parse_after(&["run"])?,
-        None if host.input.is_terminal() => parse_after(&["repl"])?,
+    let has_command = words.iter().any(|word| grammar::COMMANDS.iter().any(|command| word == command));
+    let parsed = match parse_after(&[]) {
+        Ok(Some((name, _))) if LEFT_OUT.contains(&name.as_str()) => return Err(left_out(&name)),
+        Ok(Some((file, _))) if !grammar::COMMANDS.contains(&file.as_str()) => parse_after(&["run"]),
+        // An option of `run` may have come before the file.
+        Err(Refusal::BadUsage(_)) if !has_command => parse_after(&["run"]),
+        Ok(None) if host.input.is_terminal() => parse_after(&["repl"]),
         parsed => parsed,
-    };
+    }?;
     let (command, matches) = parsed.ok_or_else(|| Refusal::BadUsage(grammar::command().render_help().to_string()))?;
     match ["latex", "html"].into_iter().find(|form| flag(&matches, form)) {
         Some(form) => Err(left_out(&format!("render --{form}"))),
@@ -121,35 +124,11 @@ fn load_silently(session: &mut Session, source: Source<'_>) -> Result<(), Error>
 fn render(session: &mut Session, source: Source<'_>, matches: &ArgMatches) -> Result<(), Error> {
     let text = session.render(source, |text| match ["raw", "rainbow", "color"].map(|form| flag(matches, form)) {
         [true, ..] => Ok(to_ascii(text)),
-        [_, true, _] => Ok(rainbow(text)),
+        [_, true, _] => Ok(rainbow::paint(notation::highlight(text).iter().map(|run| (run.class, &*run.text)))),
         [.., true] => Ok(notation::colored(text)),
         _ => notation::decorate(text),
     })?;
     print(session.host(), &text)
-}
-
-/// The highlighted form, in which each depth of brackets has its own colour.
-fn rainbow(text: &str) -> String {
-    let (mut painted, mut depth) = (String::new(), 0_usize);
-    let colored = |bracket: char, depth: usize| format!("\x1b[{}m{bracket}\x1b[0m", 31 + depth % 6);
-    for run in notation::highlight(text) {
-        if run.class != Class::Punctuation {
-            painted += &run.class.paint(&run.text);
-            continue;
-        }
-        painted.extend(run.text.chars().map(|mark| match mark {
-            '(' | '[' | '{' => {
-                depth += 1;
-                colored(mark, depth - 1)
-            }
-            ')' | ']' | '}' => {
-                depth = depth.saturating_sub(1);
-                colored(mark, depth)
-            }
-            _ => run.class.paint(&mark.to_string()),
-        }));
-    }
-    painted
 }
 
 /// Prints text that may have its final line feed already, or be empty.

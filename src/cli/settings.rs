@@ -72,6 +72,10 @@ pub(super) fn source(matches: &ArgMatches) -> Source<'_> {
     }
 }
 
+pub(super) fn rainbow_brackets() -> bool {
+    variable("XETAL_RAINBOW").is_none_or(|setting| setting != "off")
+}
+
 /// `None` too if the command has no such option.
 pub(super) fn value<'m, T: Clone + Send + Sync + 'static>(matches: &'m ArgMatches, name: &str) -> Option<&'m T> {
     matches.try_get_one(name).ok().flatten()

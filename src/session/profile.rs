@@ -10,6 +10,8 @@ use crate::syntax::SourceMap;
 
 const MAX_ROWS: usize = 20;
 const MAX_SOURCE_COLUMNS: usize = 60;
+const COMPILED_CODE_ADVICE: &str =
+    "\n\nCompiled code is charged to the line that entered it. `xtl explain` looks inside; --interp times each line.";
 
 pub(super) fn report(profile: &Profile, program: &Program, sources: &SourceMap) -> String {
     // The copies of a function for Int and for Float have one label, and so share a row.
@@ -37,8 +39,9 @@ pub(super) fn report(profile: &Profile, program: &Program, sources: &SourceMap) 
         (format!("{calls:>9}  {label}"), cost)
     });
     let lines = lines.into_iter().map(|((file, line, text), cost)| (format!("{file}:{line}  {text}"), cost));
+    let advice = if profile.compile_time.is_zero() { "" } else { COMPILED_CODE_ADVICE };
     format!(
-        "run {:.2} ms, compile {:.2} ms, allocated {}\n\n{}\n\n{}",
+        "run {:.2} ms, compile {:.2} ms, allocated {}\n\n{}\n\n{}{advice}",
         total.time.as_secs_f64() * 1e3,
         profile.compile_time.as_secs_f64() * 1e3,
         size(total.bytes),

@@ -17,6 +17,7 @@ fn options_go_before_or_after_the_command_or_file() {
             &["run", path, engine, "--seed", "1"],
             &["--seed", "1", "eval", engine, path],
             &["--seed", "1", engine, path],
+            &["--untyped", "--seed", "1", engine, path],
             &[path, "--seed=1", engine, "--", "word"],
         ] {
             assert_eq!(xtl(words, "").stdout, "6 2 1\n", "{words:?}");

@@ -15,6 +15,7 @@ use xtl_runtime::{Builtin, Error, Result};
 
 use super::commands::COMMANDS;
 use super::is_unfinished;
+use crate::cli::{rainbow, settings};
 use crate::syntax::notation;
 use crate::{Definition, Host};
 
@@ -45,7 +46,7 @@ impl Editor {
 
     /// `None` at the end of input. Ctrl-C drops what has been typed.
     pub(super) fn read_entry(&mut self, definitions: Vec<Definition>) -> Result<Option<String>> {
-        self.lines.set_helper(Some(Assistant { definitions }));
+        self.lines.set_helper(Some(Assistant { definitions, rainbow: settings::rainbow_brackets() }));
         let entry = match self.lines.readline(PROMPT) {
             Ok(entry) => entry,
             Err(ReadlineError::Interrupted) => String::new(),
@@ -66,6 +67,7 @@ fn terminal_failure(cause: impl std::fmt::Display) -> Error {
 
 struct Assistant {
     definitions: Vec<Definition>,
+    rainbow: bool,
 }
 
 impl Assistant {
@@ -95,8 +97,10 @@ impl Highlighter for Assistant {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
         let code_start = if line.starts_with(')') { line.find(' ').unwrap_or(line.len()) } else { 0 };
         let (command, code) = line.split_at(code_start);
-        let painted = notation::classify(code).into_iter().map(|(range, class)| class.paint(&code[range]));
-        std::iter::once(command.to_owned()).chain(painted).collect()
+        let runs = notation::classify(code).into_iter().map(|(range, class)| (class, &code[range]));
+        let painted =
+            if self.rainbow { rainbow::paint(runs) } else { runs.map(|(class, text)| class.paint(text)).collect() };
+        Cow::Owned(format!("{command}{painted}"))
     }
 
     fn highlight_char(&self, _: &str, _: usize, cause: CmdKind) -> bool {
@@ -124,11 +128,18 @@ mod tests {
     fn completes_definitions_builtins_and_commands() {
         let area =
             Definition { name: "u:a_rea".into(), is_function: true, type_text: String::new(), source: String::new() };
-        let assistant = Assistant { definitions: vec![area] };
+        let assistant = Assistant { definitions: vec![area], rainbow: false };
         assert_eq!(assistant.completions("1 + u:a"), (4, vec!["u:a_rea".into()]));
         assert_eq!(assistant.completions("(r_ang"), (1, vec!["r_ange".into()]));
         assert_eq!(assistant.completions("x []N_P"), (2, vec!["[]N_PUT".into()]));
         assert_eq!(assistant.completions(")v"), (0, vec![")vars".into()]));
         assert_eq!(assistant.completions("1 + "), (4, vec![]));
+    }
+
+    #[test]
+    fn highlighting_keeps_the_text_and_colours_brackets_on_request() {
+        let highlight = |rainbow, line| Assistant { definitions: Vec::new(), rainbow }.highlight(line, 0).into_owned();
+        assert_eq!(highlight(false, ")time (x)"), ")time (x)");
+        assert_eq!(highlight(true, ")time (x)"), ")time \x1b[31m(\x1b[0mx\x1b[31m)\x1b[0m");
     }
 }
