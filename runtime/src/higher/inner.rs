@@ -62,12 +62,13 @@ impl Pairing {
 
     /// `None` if there is no loop for these items, or one of them fails.
     fn without_calls(&self, pair: BinaryOp, fold: BinaryOp) -> Result<Option<Array>> {
-        if (fold, pair) == (BinaryOp::Add, BinaryOp::Multiply) && self.rows() * self.columns() > 1 {
+        if (fold, pair) == (BinaryOp::Add, BinaryOp::Multiply) {
             if self.x.storage() == Storage::F64 && self.y.storage() == Storage::F64 {
                 return self.multiplied().map(Some);
             }
-            // Floats this small are exact.
-            if let Some(bound) = self.int_bound().filter(|&bound| bound < 1 << 51) {
+            // Floats this small are exact. Converting a large matrix pays only if its items are used often.
+            let worth_converting = self.rows().min(self.columns()) > 2 || self.depth.max(self.columns()) < 256;
+            if worth_converting && let Some(bound) = self.int_bound().filter(|&bound| bound < 1 << 51) {
                 let floats = self.multiplied()?;
                 let whole =
                     |out: &mut [i64]| out.iter_mut().zip(floats.items()).for_each(|(slot, &x)| *slot = small_whole(x));

@@ -3,7 +3,11 @@
 use std::ops::Range;
 use std::slice::{Iter, IterMut};
 
-use crate::{Plain, parallel};
+use crate::simd::prefetch;
+use crate::{Array, Plain, Result, parallel};
+
+/// There are more buckets than the hardware follows, so each asks for its own next line.
+const AHEAD: usize = 64;
 
 /// How many keys of each share of an array fall in each bucket.
 pub struct Buckets<'a, K, F> {
@@ -13,12 +17,12 @@ pub struct Buckets<'a, K, F> {
     counts: Vec<Vec<usize>>,
 }
 
-impl<'a, K: Plain, F: Fn(K) -> usize + Sync> Buckets<'a, K, F> {
+impl<'a, K: Plain, F: Fn(K) -> usize + Sync + Copy> Buckets<'a, K, F> {
     pub fn count(keys: &'a [K], buckets: usize, bucket_of: F) -> Self {
         let share = keys.len().div_ceil(parallel::threads()).max(1);
         let mut counts = vec![vec![0; buckets]; keys.len().div_ceil(share).max(1)];
         parallel::for_each(&mut counts, &|index, counts| {
-            let counts = &mut counts[..];
+            let (counts, bucket_of) = (&mut counts[..], bucket_of);
             keys[index * share..].iter().take(share).for_each(|&key| counts[bucket_of(key)] += 1);
         });
         Buckets { keys, bucket_of, share, counts }
@@ -51,23 +55,32 @@ impl<'a, K: Plain, F: Fn(K) -> usize + Sync> Buckets<'a, K, F> {
     pub fn deal<T: Send>(&self, mut dealt: &mut [T], item: impl Fn(usize, K) -> T + Sync) {
         let mut cursors: Vec<Vec<IterMut<T>>> = self.cursors(|len| dealt.split_off_mut(..len).map(<[T]>::iter_mut));
         parallel::for_each(&mut cursors, &|share, cursors| {
-            let (start, cursors) = (share * self.share, &mut cursors[..]);
+            let (start, cursors, bucket_of) = (share * self.share, &mut cursors[..], self.bucket_of);
             for (offset, &key) in self.keys[start..].iter().take(self.share).enumerate() {
-                if let Some(slot) = cursors[(self.bucket_of)(key)].next() {
+                if let Some(slot) = cursors[bucket_of(key)].next() {
+                    prefetch(slot, AHEAD);
                     *slot = item(start + offset, key);
                 }
             }
         });
     }
 
-    /// Puts what `item` makes of each dealt item back in the place of its key.
-    pub fn restore<T: Copy + Sync, R: Send>(&self, mut dealt: &[T], out: &mut [R], item: impl Fn(T) -> R + Sync) {
+    /// The same into a new array.
+    pub fn dealt<T: Plain>(&self, item: impl Fn(usize, K) -> T + Sync) -> Result<Array> {
+        let mut dealt = Array::scratch(T::STORAGE, self.keys.len())?;
+        self.deal(dealt.items_mut(), item);
+        Ok(dealt)
+    }
+
+    /// Puts each dealt item back in the place of its key.
+    pub fn restore<T: Plain>(&self, mut dealt: &[T], out: &mut [T]) {
         let cursors: Vec<Vec<Iter<T>>> = self.cursors(|len| dealt.split_off(..len).map(<[T]>::iter));
         parallel::for_chunks(out, self.share, &|start, out| {
-            let mut cursors = cursors[start / self.share].clone();
+            let (mut cursors, bucket_of) = (cursors[start / self.share].clone(), self.bucket_of);
             for (slot, &key) in out.iter_mut().zip(&self.keys[start..]) {
-                if let Some(&dealt) = cursors[(self.bucket_of)(key)].next() {
-                    *slot = item(dealt);
+                if let Some(dealt) = cursors[bucket_of(key)].next() {
+                    prefetch(dealt, AHEAD);
+                    *slot = *dealt;
                 }
             }
         });

@@ -1,5 +1,7 @@
 //! Finds Ints among Ints: by scanning, in a table indexed by value, or by hashing, whichever costs least.
 
+use std::hint::select_unpredictable;
+
 use super::buckets::Buckets;
 use super::order::map;
 use super::radix_sort::bucket_bits;
@@ -13,12 +15,15 @@ const FEW_PAIRS: usize = 512;
 const CACHED_KEYS: usize = 1 << 15;
 const CHUNK: usize = 1 << 14;
 
+/// The position after the last key. Tables hold 32-bit positions.
+fn one_past<T>(keys: &[T]) -> Result<i32> {
+    let Ok(position) = i32::try_from(keys.len() + 1) else { fail!("too-large", "cannot search among {} cells", keys.len()) };
+    Ok(position)
+}
+
 /// For each probe, the position from 1 of the first equal key, or one past the last. There are keys.
 pub fn positions<T: Int>(keys: &[T], probes: &[T], shape: &[usize]) -> Result<Array> {
-    if keys.len() >= i32::MAX as usize {
-        fail!("too-large", "cannot search among {} cells", keys.len());
-    }
-    let absent = keys.len() as i32 + 1;
+    let absent = one_past(keys)?;
     if probes.len() <= 4 || keys.len() * probes.len() <= FEW_PAIRS {
         return Array::build(shape, |out: &mut [i32]| {
             out.iter_mut().zip(probes).for_each(|(slot, &probe)| *slot = scan(keys, probe) as i32 + 1);
@@ -28,19 +33,10 @@ pub fn positions<T: Int>(keys: &[T], probes: &[T], shape: &[usize]) -> Result<Ar
         let mut table = span.table(Storage::I32, absent.into())?;
         let table = table.items_mut::<i32>();
         keys.iter().enumerate().rev().for_each(|(index, &key)| table[span.slot(key)] = index as i32 + 1);
-        return map(shape, probes, |_, probe| table[span.slot(probe)]);
+        let table = &*table;
+        return map(shape, probes, move |_, probe| table[span.slot(probe)]);
     }
-    let mut result = Array::blank(Storage::I32, shape)?;
-    if keys.len() <= CACHED_KEYS {
-        let slots = HashTable::slots(keys, 0)?;
-        let table = HashTable { keys, slots: slots.items(), skipped_bits: 0 };
-        parallel::for_chunks(result.items_mut(), CHUNK, &|start, out| {
-            table.find_all(&probes[start..], out, absent, |index| index as i32 + 1)
-        });
-    } else {
-        find_by_buckets(keys, probes, result.items_mut())?;
-    }
-    Ok(result)
+    find_by_hash::<T, i32>(keys, probes, shape)
 }
 
 /// For each probe, whether it is a key.
@@ -54,10 +50,10 @@ pub fn presence<T: Int>(keys: &[T], probes: &[T], shape: &[usize]) -> Result<Arr
         let mut table = span.table(Storage::I8, 0)?;
         let table = table.items_mut::<i8>();
         keys.iter().for_each(|&key| table[span.slot(key)] = 1);
-        return map(shape, probes, |_, probe| table[span.slot(probe)]);
+        let table = &*table;
+        return map(shape, probes, move |_, probe| table[span.slot(probe)]);
     }
-    let last = keys.len() as i32;
-    map(shape, positions(keys, probes, shape)?.items::<i32>(), |_, position| i8::from(position <= last))
+    find_by_hash::<T, i8>(keys, probes, shape)
 }
 
 /// For each key, whether it is the first of its value.
@@ -117,6 +113,7 @@ fn hash<T: Int>(key: T) -> u64 {
 
 /// Open addressing over indices of keys. It is kept so sparse that the first slot nearly always decides,
 /// and an empty slot is the index 0, so that deciding takes no branch.
+#[derive(Clone, Copy)]
 struct HashTable<'a, T> {
     keys: &'a [T],
     slots: &'a [u32],
@@ -132,7 +129,7 @@ impl<T: Int> HashTable<'_, T> {
         slots.fill(0);
         for (index, &key) in keys.iter().enumerate() {
             let (slot, held, found) = HashTable { keys, slots, skipped_bits }.seek(key);
-            slots[slot] = std::hint::select_unpredictable(found, held, index) as u32;
+            slots[slot] = select_unpredictable(found, held, index) as u32;
         }
         Ok(array)
     }
@@ -151,37 +148,46 @@ impl<T: Int> HashTable<'_, T> {
         }
     }
 
+    /// Writes what `find_by_hash` does for each probe.
     #[inline(always)]
-    fn find_all(&self, probes: &[T], out: &mut [i32], absent: i32, position: impl Fn(usize) -> i32) {
+    fn find_all<R: Int>(self, probes: &[T], out: &mut [R], absent: i32, position: impl Fn(usize) -> i32) {
         for (slot, &probe) in out.iter_mut().zip(probes) {
             let (_, held, found) = self.seek(probe);
-            *slot = std::hint::select_unpredictable(found, position(held), absent);
+            let answer = if is_position::<R>() { select_unpredictable(found, position(held), absent) } else { found.into() };
+            *slot = R::truncate(answer.into());
         }
     }
 }
 
-/// Deals keys and probes into the same buckets by their hashes, so that each bucket's table stays in the cache.
-fn find_by_buckets<T: Int>(keys: &[T], probes: &[T], out: &mut [i32]) -> Result<()> {
+const fn is_position<R>() -> bool {
+    size_of::<R>() > 1
+}
+
+/// For each probe, its position as an `i32`, or whether it is present as an `i8`.
+fn find_by_hash<T: Int, R: Int>(keys: &[T], probes: &[T], shape: &[usize]) -> Result<Array> {
+    let (absent, mut result) = (one_past(keys)?, Array::blank(R::STORAGE, shape)?);
+    if keys.len() <= CACHED_KEYS {
+        let slots = HashTable::slots(keys, 0)?;
+        let table = HashTable { keys, slots: slots.items(), skipped_bits: 0 };
+        parallel::for_chunks(result.items_mut::<R>(), CHUNK, &|start, out| {
+            table.find_all(&probes[start..], out, absent, |index| index as i32 + 1);
+        });
+        return Ok(result);
+    }
+    // Keys and probes are dealt into the same buckets, so that each bucket's table stays in the cache.
     let bits = bucket_bits(4 * keys.len());
-    let bucket_of = |key: T| (hash(key) >> (64 - bits)) as usize;
-    let (key_buckets, probe_buckets) =
-        (Buckets::count(keys, 1 << bits, bucket_of), Buckets::count(probes, 1 << bits, bucket_of));
-    let (mut dealt_keys, mut dealt_probes) =
-        (Array::scratch(T::STORAGE, keys.len())?, Array::scratch(T::STORAGE, probes.len())?);
-    let (mut places, mut answers) =
-        (Array::scratch(Storage::I32, keys.len())?, Array::scratch(Storage::I32, probes.len())?);
-    key_buckets.deal(dealt_keys.items_mut(), |_, key| key);
-    key_buckets.deal(places.items_mut(), |index, _| index as i32 + 1);
-    probe_buckets.deal(dealt_probes.items_mut(), |_, probe| probe);
-    let (dealt_keys, dealt_probes, places) =
-        (dealt_keys.items::<T>(), dealt_probes.items::<T>(), places.items::<i32>());
-    let absent = keys.len() as i32 + 1;
-    let mut tasks: Vec<_> =
-        key_buckets.ranges().zip(probe_buckets.ranges()).zip(probe_buckets.split(answers.items_mut())).collect();
+    let bucket_of = move |key: T| (hash(key) >> (64 - bits)) as usize;
+    let (key_buckets, probe_buckets) = (Buckets::count(keys, 1 << bits, bucket_of), Buckets::count(probes, 1 << bits, bucket_of));
+    let dealt_keys = key_buckets.dealt(|_, key| key)?;
+    let places = if is_position::<R>() { key_buckets.dealt(|index, _| index as i32 + 1)? } else { Array::scratch(Storage::I32, 0)? };
+    let dealt_probes = if std::ptr::eq(keys, probes) { dealt_keys.clone() } else { probe_buckets.dealt(|_, probe| probe)? };
+    let (dealt_keys, dealt_probes, places) = (dealt_keys.items::<T>(), dealt_probes.items::<T>(), places.items::<i32>());
+    let mut answers = Array::scratch(R::STORAGE, probes.len())?;
+    let mut tasks: Vec<_> = key_buckets.ranges().zip(probe_buckets.ranges()).zip(probe_buckets.split(answers.items_mut::<R>())).collect();
     parallel::try_for_each(&mut tasks, &|_, ((own_keys, own_probes), answers)| {
-        let (keys, places) = (&dealt_keys[own_keys.clone()], &places[own_keys.clone()]);
+        let (keys, places) = (&dealt_keys[own_keys.clone()], places.get(own_keys.clone()).unwrap_or_default());
         if keys.is_empty() || answers.is_empty() {
-            answers.fill(absent);
+            answers.fill(R::truncate(if is_position::<R>() { absent.into() } else { 0 }));
         } else {
             let slots = HashTable::slots(keys, bits)?;
             let table = HashTable { keys, slots: slots.items(), skipped_bits: bits };
@@ -189,6 +195,6 @@ fn find_by_buckets<T: Int>(keys: &[T], probes: &[T], out: &mut [i32]) -> Result<
         }
         Ok(())
     })?;
-    probe_buckets.restore(answers.items::<i32>(), out, |position| position);
-    Ok(())
+    probe_buckets.restore(answers.items::<R>(), result.items_mut());
+    Ok(result)
 }

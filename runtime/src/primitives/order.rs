@@ -31,11 +31,13 @@ pub(super) fn ordinals(x: &Array) -> Result<Array> {
 pub(super) fn map<S: crate::Plain, T: crate::Plain>(
     shape: &[usize],
     items: &[S],
-    f: impl Fn(usize, S) -> T + Sync,
+    f: impl Fn(usize, S) -> T + Sync + Copy,
 ) -> Result<Array> {
     Array::build(shape, |out| {
         parallel::for_chunks(out, CHUNK, &|start, out| {
             widest! {
+                // A copy of its own lets the compiler keep what `f` captures in registers.
+                let (f, start) = (f, start);
                 for (offset, (slot, &item)) in out.iter_mut().zip(&items[start..]).enumerate() {
                     *slot = f(start + offset, item);
                 }
@@ -103,7 +105,7 @@ fn grade_cells(x: &Array) -> Result<Array> {
     let (packed, lost) = (((room / item_bits) as usize).clamp(1, inner), item_bits.saturating_sub(room));
     let distance = move |item: i64| (item.wrapping_sub(min) as u64 >> lost) as i64;
     let words = by_int!(x.storage(), T => match x.items::<T>() {
-        items if inner == 1 => map(&[tally], items, |index, item| distance(item.wide()) << index_bits | index as i64),
+        items if inner == 1 => map(&[tally], items, move |index, item| distance(item.wide()) << index_bits | index as i64),
         items => Array::build(&[tally], |out: &mut [i64]| {
             for ((slot, cell), index) in out.iter_mut().zip(items.chunks(inner)).zip(0..) {
                 let prefix = cell[..packed].iter().fold(0, |prefix, item| prefix << (item_bits - lost) | distance(item.wide()));
@@ -123,7 +125,7 @@ fn grade_cells(x: &Array) -> Result<Array> {
         let ties = sorted.items_mut::<i64>().chunk_by_mut(|a, b| a >> index_bits == b >> index_bits);
         ties.filter(|ties| ties.len() > 1).for_each(|ties| ties.sort_unstable_by(compare));
     }
-    by_int!(Storage::for_ints(0, tally as i64), T => map(&[tally], sorted.items::<i64>(), |_, word| T::truncate(index(word) + 1)))
+    by_int!(Storage::for_ints(0, tally as i64), T => map(&[tally], sorted.items::<i64>(), move |_, word| T::truncate(index(word) + 1)))
 }
 
 fn compare_cells(x: &Array, one: usize, other: usize, len: usize) -> Ordering {

@@ -7,7 +7,7 @@ use crate::{Array, Int, Result, parallel};
 /// Up to this many items, comparing is quicker than counting.
 const FEW: usize = 200;
 /// Up to this many bytes of items, passes over all of them stay in the cache.
-const CACHED_BYTES: usize = 256 << 10;
+const CACHED_BYTES: usize = 640 << 10;
 const DIGIT_BITS: u32 = 11;
 
 /// The bits needed for the distance of any item from the least.
@@ -39,7 +39,7 @@ pub fn sort_into<T: Int>(source: &[T], (min, max): (i64, i64), settled: u32, out
     }
     let min = min >> settled << settled;
     let shift = span_bits(min, max).saturating_sub(bucket_bits(size_of_val(source))).max(settled);
-    let buckets = Buckets::count(source, high_bits(max, min, shift) + 1, |item| high_bits(item, min, shift));
+    let buckets = Buckets::count(source, high_bits(max, min, shift) + 1, move |item| high_bits(item, min, shift));
     buckets.deal(out, |_, item| item);
     parallel::try_for_each(&mut buckets.split(out), &|_, bucket| sort(bucket, settled))
 }

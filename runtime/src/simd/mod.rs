@@ -61,6 +61,22 @@ pub fn run_widest<R>(body: impl FnOnce() -> R) -> R {
     run_at(level(), body)
 }
 
+/// Asks for the cache line `bytes` past an item, which need not exist.
+#[inline(always)]
+pub fn prefetch<T>(item: &T, bytes: usize) {
+    let address = std::ptr::from_ref(item).cast::<i8>().wrapping_add(bytes);
+    // SAFETY: a prefetch never faults.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+    }
+    // SAFETY: the same.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}
+
 /// Compiles an expression once for each level, and evaluates the best version. Only code that is inlined
 /// into it gains, so write its loops with `for`.
 macro_rules! widest {

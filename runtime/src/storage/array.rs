@@ -95,7 +95,7 @@ impl Array {
     pub(super) unsafe fn allocate(storage: Storage, shape: &[usize], len: usize, spare: [usize; 2]) -> Result<Array> {
         let mut offset = header_bytes(shape.len()).next_multiple_of(64) + spare[0];
         let rest = len * storage.width() + spare[1] + layout::PADDING;
-        if rest > pool::LARGEST_SMALL {
+        if rest > 128 << 10 {
             // Staggered, so that arrays that are read side by side do not compete for the same cache sets.
             offset += (pool::live_arrays() as usize).wrapping_mul(11) % 64 * 64;
         }

@@ -6,6 +6,7 @@ mod convert;
 mod edit;
 mod item;
 pub(crate) mod nested;
+mod pages;
 mod pool;
 
 pub use array::{Array, Header, Shape, ensure_memory, item_count, layout};

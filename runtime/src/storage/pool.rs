@@ -1,21 +1,19 @@
-//! Each thread's supply of memory blocks: free lists for small sizes, a cache of mappings for large ones.
+//! Each thread's supply of memory blocks: free lists for small sizes, and huge pages for large ones.
 
 use std::alloc::{self, Layout};
 use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};
 
+use super::pages::{self, HUGE_PAGE, Pages};
+
 pub const DEFAULT_MAX_ITEMS: usize = 1 << 28;
 
-/// Larger blocks are mapped from the system.
-pub(super) const LARGEST_SMALL: usize = 256 << 10;
+/// Faulting in a huge page costs less than faulting in half as much in small ones.
+const LARGEST_SMALL: usize = HUGE_PAGE / 2;
 const CLASSES: usize = size_class(LARGEST_SMALL).0 + 1;
-/// The most that one free list holds.
+/// A free list holds this many bytes or this many blocks, whichever is more.
 const LIST_BYTES: usize = 1 << 20;
-const HUGE_PAGE: usize = 2 << 20;
-const CACHED_BLOCKS: usize = 32;
-const CACHED_BYTES: usize = 1 << 30;
-/// What the cache shrinks to before the process grows, so that it adds little to the peak.
-const CACHED_BYTES_WHILE_GROWING: usize = 24 << 20;
+const LIST_BLOCKS: usize = 12;
 /// Given back when memory runs out, so that the error can still be built and reported.
 const RESERVE_BYTES: usize = 96 << 10;
 
@@ -42,8 +40,7 @@ struct Pool {
 
 /// What must be given back when the thread ends.
 struct Keeper {
-    /// Oldest first.
-    cached: RefCell<Vec<Block>>,
+    pages: RefCell<Pages>,
     reserve: Cell<Vec<u8>>,
 }
 
@@ -57,8 +54,8 @@ thread_local! {
         }
     };
     static KEEPER: Keeper = {
-        reset_lists(LIST_BYTES);
-        Keeper { cached: RefCell::default(), reserve: Cell::new(Vec::with_capacity(RESERVE_BYTES)) }
+        reset_lists(true);
+        Keeper { pages: RefCell::default(), reserve: Cell::new(Vec::with_capacity(RESERVE_BYTES)) }
     };
 }
 
@@ -122,24 +119,20 @@ fn take_listed(bytes: usize) -> Option<Block> {
 
 #[inline(never)]
 fn allocate_slowly(bytes: usize) -> Option<Block> {
-    let fresh = || if bytes <= LARGEST_SMALL { allocate_small(size_class(bytes).1) } else { map(bytes) };
+    let take = |pages: &mut Pages| if bytes <= LARGEST_SMALL { allocate_small(size_class(bytes).1) } else { pages.take(bytes) };
     let kept = KEEPER.try_with(|keeper| {
-        if bytes > LARGEST_SMALL {
-            if let Some(block) = keeper.take_cached(bytes) {
-                return Some(block);
-            }
-            keeper.trim(CACHED_BYTES_WHILE_GROWING);
+        let pages = &mut *keeper.pages.borrow_mut();
+        let block = take(pages).or_else(|| {
+            *pages = Pages::default();
+            reset_lists(true);
+            take(pages)
+        });
+        if block.is_none() {
+            keeper.reserve.take();
         }
-        fresh().or_else(|| {
-            keeper.trim(0);
-            reset_lists(LIST_BYTES);
-            fresh().or_else(|| {
-                keeper.reserve.take();
-                None
-            })
-        })
+        block
     });
-    kept.unwrap_or_else(|_| fresh())
+    kept.unwrap_or_else(|_| take(&mut Pages::default()))
 }
 
 fn allocate_small(bytes: usize) -> Option<Block> {
@@ -161,86 +154,34 @@ pub(super) unsafe fn free(block: Block) {
         true
     });
     if !listed {
-        free_slowly(block);
-    }
-}
-
-#[inline(never)]
-fn free_slowly(block: Block) {
-    let cache = |keeper: &Keeper| {
-        keeper.cached.borrow_mut().push(block);
-        keeper.trim(CACHED_BYTES);
-    };
-    if block.bytes <= LARGEST_SMALL || KEEPER.try_with(cache).is_err() {
         give_back(block);
     }
 }
 
-/// Returns a block that nothing refers to any more to the system.
-fn give_back(Block { start, bytes }: Block) {
-    if bytes <= LARGEST_SMALL {
+/// Gives up a block that nothing refers to any more and that no list is to hold.
+#[inline(never)]
+fn give_back(block: Block) {
+    if block.bytes <= LARGEST_SMALL {
         // SAFETY: `allocate_small` made it with this layout.
-        unsafe { alloc::dealloc(start.as_ptr(), small_layout(bytes)) };
-    } else {
-        // SAFETY: it is a mapping, or the unused end of one, made by `map`.
-        unsafe { libc::munmap(start.as_ptr().cast(), bytes) };
+        unsafe { alloc::dealloc(block.start.as_ptr(), small_layout(block.bytes)) };
+    } else if KEEPER.try_with(|keeper| keeper.pages.borrow_mut().put(block)).is_err() {
+        pages::unmap(block);
     }
 }
 
-fn reset_lists(room: usize) {
+/// Empties the free lists, and opens or closes them to more blocks.
+fn reset_lists(open: bool) {
     let mut bytes = 0;
     while bytes < LARGEST_SMALL {
         bytes = size_class(bytes + 1).1;
         std::iter::from_fn(|| take_listed(bytes)).for_each(give_back);
+        let room = if open { LIST_BYTES.max(LIST_BLOCKS * bytes) } else { 0 };
         POOL.with(|pool| pool.lists[size_class(bytes).0].room.set(room));
-    }
-}
-
-fn map(bytes: usize) -> Option<Block> {
-    // Faulting in one huge page costs about as much as a tenth of its small ones.
-    let huge = bytes >= HUGE_PAGE / 2;
-    let (bytes, slack) = if huge { (bytes.next_multiple_of(HUGE_PAGE), HUGE_PAGE) } else { (size_class(bytes).1, 0) };
-    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: the mapping is new, so cutting off its unaligned ends and advising on the rest affects nothing else.
-    unsafe {
-        let mut start = libc::mmap(ptr::null_mut(), bytes + slack, access, kind, -1, 0);
-        if start == libc::MAP_FAILED {
-            return None;
-        }
-        if huge {
-            let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-            if skipped > 0 {
-                libc::munmap(start, skipped);
-            }
-            start = start.add(skipped);
-            libc::munmap(start.add(bytes), slack - skipped);
-            #[cfg(target_os = "linux")]
-            libc::madvise(start, bytes, libc::MADV_HUGEPAGE);
-        }
-        Some(Block { start: NonNull::new(start.cast())?, bytes })
-    }
-}
-
-impl Keeper {
-    /// The smallest cached block that fits without much waste; of equals the newest, which is the warmest.
-    fn take_cached(&self, bytes: usize) -> Option<Block> {
-        let mut cached = self.cached.borrow_mut();
-        let fitting = cached.iter().enumerate().rev().filter(|(_, block)| (bytes..=4 * bytes).contains(&block.bytes));
-        let (place, _) = fitting.min_by_key(|(_, block)| block.bytes)?;
-        Some(cached.remove(place))
-    }
-
-    fn trim(&self, limit: usize) {
-        let mut cached = self.cached.borrow_mut();
-        while cached.len() > CACHED_BLOCKS || cached.iter().map(|block| block.bytes).sum::<usize>() > limit {
-            give_back(cached.remove(0));
-        }
     }
 }
 
 impl Drop for Keeper {
     fn drop(&mut self) {
-        self.trim(0);
-        reset_lists(0);
+        reset_lists(false);
     }
 }
