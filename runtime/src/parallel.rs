@@ -57,6 +57,7 @@ pub fn run(chunks: usize, work: &(dyn Fn(usize) + Sync)) {
 }
 
 /// Calls `work` on each run of `chunk_len` items, with the index of the run's first item.
+#[inline]
 pub fn for_chunks<T: Send>(items: &mut [T], chunk_len: usize, work: &(dyn Fn(usize, &mut [T]) + Sync)) {
     let (len, first) = (items.len(), AtomicPtr::new(items.as_mut_ptr()));
     if len <= chunk_len {

@@ -66,19 +66,21 @@ fn fold_each_prefix(op: BinaryOp, items: &mut [f64], along: Axis, count: usize) 
         return Ok(());
     }
     const LANES: usize = 64;
-    let mut lanes = Array::scratch(Storage::F64, count * along.inner.min(LANES))?;
+    // With a length that is a power of two, all lanes would share a few cache sets.
+    let len = count | 8;
+    let mut lanes = Array::scratch(Storage::F64, len * along.inner.min(LANES))?;
     for block in items.chunks_mut(along.block()) {
         for first in (0..along.inner).step_by(LANES) {
             let width = LANES.min(along.inner - first);
-            let lanes = &mut lanes.items_mut::<f64>()[..count * width];
+            let lanes = &mut lanes.items_mut::<f64>()[..len * width];
             let mut exchange = |lanes: &mut [f64]| {
                 for (step, slice) in block.chunks_mut(along.inner).take(count).enumerate() {
                     let own = slice[first..first + width].iter_mut().enumerate();
-                    own.for_each(|(lane, item)| std::mem::swap(item, &mut lanes[lane * count + step]));
+                    own.for_each(|(lane, item)| std::mem::swap(item, &mut lanes[lane * len + step]));
                 }
             };
             exchange(lanes);
-            fold_each_prefix(op, lanes, Axis { outer: width, len: count, inner: 1 }, count)?;
+            fold_each_prefix(op, lanes, Axis { outer: width, len, inner: 1 }, count)?;
             exchange(lanes);
         }
     }

@@ -8,6 +8,7 @@ use crate::{Array, Int, Result, Storage, Value, by_int};
 
 /// With this many results side by side in memory, it pays to compute them together.
 const SIDE_BY_SIDE: usize = 12;
+const ROWS: usize = 8;
 
 /// Where the items of each window lie.
 #[derive(Clone, Copy)]
@@ -112,9 +113,28 @@ fn fold_floats(op: BinaryOp, items: &[f64], windows: Windows, out: &mut [f64]) -
             extreme(op, &window[..windows.width]).or_else(|| in_order(window))
         });
     }
+    let rows = windows.results == 1 && !windows.reversed;
+    let done = if rows { out.len() / ROWS * ROWS } else { 0 };
+    let ((grouped, items), (grouped_out, out)) = (items.split_at(done * windows.width), out.split_at_mut(done));
     specialise!(op: BinaryOp in [Add, Multiply, Max, Min] => {
-        one_by_one(items, windows, out, |window| fold_window(window, windows, |x| x, |x, y| op().on_floats(x, y)))
+        let f = |x, y| op().on_floats(x, y);
+        let mut groups = grouped.chunks(ROWS * windows.width).zip(grouped_out.as_chunks_mut().0);
+        groups.try_for_each(|(rows, out)| fold_rows(rows, windows.width, f).map(|folded| *out = folded))?;
+        one_by_one(items, windows, out, |window| fold_window(window, windows, |x| x, f))
     })
+}
+
+/// Folds several rows in step, so that one row's operations need not wait for another's.
+#[inline(always)]
+fn fold_rows(items: &[f64], width: usize, f: impl Fn(f64, f64) -> Option<f64>) -> Option<[f64; ROWS]> {
+    let rows: [&[f64]; ROWS] = std::array::from_fn(|row| &items[row * width..][..width]);
+    let mut folded = rows.map(|row| row[width - 1]);
+    for column in (0..width - 1).rev() {
+        for (folded, row) in folded.iter_mut().zip(rows) {
+            *folded = f(row[column], *folded)?;
+        }
+    }
+    Some(folded)
 }
 
 /// The greatest or least Float, unless a NaN or the sign of a zero could make the order matter.

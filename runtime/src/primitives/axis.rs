@@ -1,5 +1,6 @@
 //! An array seen from one of its axes.
 
+use crate::storage::CHUNK_BYTES;
 use crate::{Array, Item, Shape, by_width};
 
 /// The items are `outer` blocks, each of `len` slices, each of `inner` items.
@@ -27,10 +28,10 @@ impl Axis {
     /// The shape with these lengths in place of one axis.
     #[inline]
     pub fn replaced(shape: &[usize], axis: usize, lengths: &[usize]) -> Shape {
-        let mut replaced = Shape::new();
-        for &length in shape[..axis].iter().chain(lengths).chain(&shape[axis + 1..]) {
-            replaced.push(length);
-        }
+        let mut replaced = Shape::from_elem(0, shape.len() - 1 + lengths.len());
+        let all = shape[..axis].iter().chain(lengths).chain(&shape[axis + 1..]);
+        let slots = &mut replaced[..];
+        all.enumerate().for_each(|(index, &length)| slots[index] = length);
         replaced
     }
 }
@@ -46,10 +47,12 @@ pub struct Runs {
 #[inline]
 pub fn copy_runs(target: &mut Array, to: Runs, source: &Array, from: Runs, count: usize, blocks: usize) {
     fn copy<T: Item>(target: &mut [T], to: Runs, source: &[T], from: Runs, count: usize, blocks: usize) {
-        for block in 0..blocks {
-            let (to, from) = (to.start + block * to.step, from.start + block * from.step);
-            copy_run(&mut target[to..to + count], &source[from..from + count]);
-        }
+        let (skipped, to_step) = (to.start, to.step);
+        let target = &mut target[skipped..skipped + (blocks - 1) * to_step + count];
+        in_blocks(source, target, to_step, &|source, first, target| {
+            let sources = source[from.start + first * from.step..].chunks(from.step);
+            target.chunks_mut(to_step).zip(sources).for_each(|(to, from)| copy_run(&mut to[..count], &from[..count]));
+        });
     }
     if count == 0 {
     } else if target.storage() == source.storage() {
@@ -61,6 +64,16 @@ pub fn copy_runs(target: &mut Array, to: Runs, source: &Array, from: Runs, count
     }
 }
 
+/// Calls `work` on groups of whole blocks of `out`, with the number of the first, on threads if there are many.
+#[inline(always)]
+pub fn in_blocks<T: Item>(source: &[T], out: &mut [T], block: usize, work: &(impl Fn(&[T], usize, &mut [T]) + Sync)) {
+    let chunk = CHUNK_BYTES / 4 / size_of::<T>();
+    if out.len() <= chunk {
+        return work(source, 0, out);
+    }
+    T::fill_chunks(source, out, chunk.next_multiple_of(block), &|source, start, out| work(source, start / block, out));
+}
+
 /// Copies between runs of one length, the shortest without a call.
 #[inline(always)]
 pub fn copy_run<T: Item>(target: &mut [T], source: &[T]) {
@@ -68,6 +81,7 @@ pub fn copy_run<T: Item>(target: &mut [T], source: &[T]) {
         ([a], [x]) => a.clone_from(x),
         ([a, b], [x, y]) => (*a, *b) = (x.clone(), y.clone()),
         ([a, b, c], [x, y, z]) => (*a, *b, *c) = (x.clone(), y.clone(), z.clone()),
+        ([a, b, c, d], [w, x, y, z]) => (*a, *b, *c, *d) = (w.clone(), x.clone(), y.clone(), z.clone()),
         (target, _) => target.clone_from_slice(source),
     }
 }

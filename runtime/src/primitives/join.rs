@@ -5,7 +5,15 @@ use crate::text::shape_text;
 use crate::{Array, Error, Result, Shape, Value};
 
 pub fn cat(x: Value, y: Value) -> Result<Value> {
-    cat_along(0, x, y)
+    match (x, y) {
+        (Value::Array(x), Value::Array(y))
+            if !x.is_empty() && !y.is_empty() && x.cell_shape().iter().eq(y.cell_shape()) =>
+        {
+            let (left, right) = (x.tally(), y.tally());
+            if left >= right { x.joined(&y, right, false) } else { y.joined(&x, left, true) }.map(Value::Array)
+        }
+        (x, y) => cat_along(0, x, y),
+    }
 }
 
 /// The axis is one of the argument of higher rank.
@@ -23,7 +31,7 @@ pub fn cat_along(axis: usize, x: Value, y: Value) -> Result<Value> {
     let Axis { outer, inner, .. } = Axis::of(&shape, axis);
     let joined = if x.is_empty() || y.is_empty() {
         if x.is_empty() { y } else { x }.reshaped(&shape)?
-    } else if axis == 0 && x.rank() == shape.len() && (x.len() >= y.len() || y.rank() < shape.len()) {
+    } else if axis == 0 && x.rank() == shape.len() && (left >= right || y.rank() < shape.len()) {
         x.joined(&y, right, false)?
     } else if axis == 0 && y.rank() == shape.len() {
         y.joined(&x, left, true)?

@@ -17,7 +17,9 @@ const CHUNK: usize = 1 << 14;
 
 /// The position after the last key. Tables hold 32-bit positions.
 fn one_past<T>(keys: &[T]) -> Result<i32> {
-    let Ok(position) = i32::try_from(keys.len() + 1) else { fail!("too-large", "cannot search among {} cells", keys.len()) };
+    let Ok(position) = i32::try_from(keys.len() + 1) else {
+        fail!("too-large", "cannot search among {} cells", keys.len())
+    };
     Ok(position)
 }
 
@@ -153,7 +155,8 @@ impl<T: Int> HashTable<'_, T> {
     fn find_all<R: Int>(self, probes: &[T], out: &mut [R], absent: i32, position: impl Fn(usize) -> i32) {
         for (slot, &probe) in out.iter_mut().zip(probes) {
             let (_, held, found) = self.seek(probe);
-            let answer = if is_position::<R>() { select_unpredictable(found, position(held), absent) } else { found.into() };
+            let answer =
+                if is_position::<R>() { select_unpredictable(found, position(held), absent) } else { found.into() };
             *slot = R::truncate(answer.into());
         }
     }
@@ -177,13 +180,21 @@ fn find_by_hash<T: Int, R: Int>(keys: &[T], probes: &[T], shape: &[usize]) -> Re
     // Keys and probes are dealt into the same buckets, so that each bucket's table stays in the cache.
     let bits = bucket_bits(4 * keys.len());
     let bucket_of = move |key: T| (hash(key) >> (64 - bits)) as usize;
-    let (key_buckets, probe_buckets) = (Buckets::count(keys, 1 << bits, bucket_of), Buckets::count(probes, 1 << bits, bucket_of));
+    let (key_buckets, probe_buckets) =
+        (Buckets::count(keys, 1 << bits, bucket_of), Buckets::count(probes, 1 << bits, bucket_of));
     let dealt_keys = key_buckets.dealt(|_, key| key)?;
-    let places = if is_position::<R>() { key_buckets.dealt(|index, _| index as i32 + 1)? } else { Array::scratch(Storage::I32, 0)? };
-    let dealt_probes = if std::ptr::eq(keys, probes) { dealt_keys.clone() } else { probe_buckets.dealt(|_, probe| probe)? };
-    let (dealt_keys, dealt_probes, places) = (dealt_keys.items::<T>(), dealt_probes.items::<T>(), places.items::<i32>());
+    let places = if is_position::<R>() {
+        key_buckets.dealt(|index, _| index as i32 + 1)?
+    } else {
+        Array::scratch(Storage::I32, 0)?
+    };
+    let dealt_probes =
+        if std::ptr::eq(keys, probes) { dealt_keys.clone() } else { probe_buckets.dealt(|_, probe| probe)? };
+    let (dealt_keys, dealt_probes, places) =
+        (dealt_keys.items::<T>(), dealt_probes.items::<T>(), places.items::<i32>());
     let mut answers = Array::scratch(R::STORAGE, probes.len())?;
-    let mut tasks: Vec<_> = key_buckets.ranges().zip(probe_buckets.ranges()).zip(probe_buckets.split(answers.items_mut::<R>())).collect();
+    let mut tasks: Vec<_> =
+        key_buckets.ranges().zip(probe_buckets.ranges()).zip(probe_buckets.split(answers.items_mut::<R>())).collect();
     parallel::try_for_each(&mut tasks, &|_, ((own_keys, own_probes), answers)| {
         let (keys, places) = (&dealt_keys[own_keys.clone()], places.get(own_keys.clone()).unwrap_or_default());
         if keys.is_empty() || answers.is_empty() {

@@ -10,6 +10,7 @@ mod order;
 mod radix;
 mod radix_sort;
 mod replicate;
+mod roll;
 mod rotate;
 mod search;
 mod select;
@@ -25,6 +26,7 @@ pub use join::{cat, cat_along};
 pub use order::{grade, sort};
 pub use radix::{decode, encode};
 pub use replicate::{positions_of_ones, replicate, replicate_along};
+pub use roll::roll;
 pub use rotate::{reverse, reverse_along, rotate, rotate_along};
 pub use search::{index_of, member, unique};
 pub use select::{amend, amend_along, select, select_along};
@@ -33,8 +35,7 @@ pub(crate) use slice::cell;
 pub use slice::{drop, drop_along, first, take, take_along};
 pub use transpose::{move_axis, permute, swap_axes, transpose};
 
-use crate::system::Host;
-use crate::{Array, Int, Result, Storage, Value, by_int, fail};
+use crate::{Result, Value};
 
 pub fn pi(unit: Value) -> Result<Value> {
     unit.as_unit().map(|()| Value::Float(std::f64::consts::PI))
@@ -42,24 +43,4 @@ pub fn pi(unit: Value) -> Result<Value> {
 
 pub fn matches(x: Value, y: Value) -> Result<Value> {
     Ok(x.matches(&y).into())
-}
-
-pub fn roll(host: &mut Host, args: &mut [Value]) -> Result<Value> {
-    let mut roll = |sides: i64| {
-        if sides < 1 {
-            fail!("domain", "r_oll! needs at least 1 side, found {sides}");
-        }
-        Ok(host.generator.roll(sides as u64) as i64)
-    };
-    if let Value::Int(sides) = args[0] {
-        return roll(sides).map(Value::Int);
-    }
-    let sides = std::mem::take(&mut args[0]).into_ints()?;
-    let mut rolls = Array::blank(if sides.is_empty() { Storage::I8 } else { sides.storage() }, sides.shape())?;
-    if !sides.is_empty() {
-        by_int!(sides.storage(), T => for (slot, sides) in rolls.items_mut().iter_mut().zip(sides.items::<T>()) {
-            *slot = T::truncate(roll(sides.wide())?);
-        });
-    }
-    Ok(rolls.into())
 }

@@ -1,10 +1,12 @@
 //! Filtering and repeating cells by counts.
 
-use super::axis::{Axis, copy_run};
+use std::ops::Range;
+
+use super::axis::{Axis, copy_run, in_blocks};
 use super::select::gather;
 use crate::scalar::TILE;
 use crate::simd::{compress, widest};
-use crate::{Array, Int, Item, Result, Storage, Value, by_int, by_width, fail};
+use crate::{Array, Int, Item, Items, Result, Storage, Value, by_int, by_width, fail};
 
 /// The counts of `r_eplicate` or the keys of `p_artition`, checked: a scalar, or a vector of length `len`.
 pub(super) fn checked_counts(counts: Value, len: usize) -> Result<(Array, i64)> {
@@ -55,24 +57,55 @@ pub fn replicate_along(axis: usize, counts: Value, x: Value) -> Result<Value> {
         return x.empty_like(&shape).map(Value::Array);
     }
     let mut result = Array::blank(x.storage(), &shape)?;
-    let counts = counts.to_storage(Storage::I64)?;
-    by_width!(x.storage(), T => repeat::<T>(counts.items(), along.inner, x.items(), result.items_mut()));
+    if counts.rank() == 0 {
+        by_width!(x.storage(), T => repeat_evenly::<T>(most as usize, along.inner, x.items(), result.items_mut()));
+    } else {
+        let counts = counts.to_storage(counts.storage().max(Storage::I32))?;
+        by_width!(x.storage(), T => match counts.typed() {
+            Items::I32(counts) => repeat::<_, T>(counts, along, x.items(), result.items_mut()),
+            _ => repeat::<i64, T>(counts.items(), along, x.items(), result.items_mut()),
+        });
+    }
     Ok(result.into())
 }
 
-/// The counts are used again and again.
-fn repeat<T: Item>(counts: &[i64], inner: usize, items: &[T], out: &mut [T]) {
-    /// A short run is written as this many items, whatever its length, and the excess overwritten.
-    const SHORT: usize = 8;
-    let mut at = 0;
-    for (slice, &count) in items.chunks(inner).zip(counts.iter().cycle()) {
-        let end = at + count as usize * inner;
-        match (slice, out.get_mut(at..at + SHORT)) {
-            ([item], Some(short)) if end <= at + SHORT && !std::mem::needs_drop::<T>() => short.fill(item.clone()),
-            ([item], _) => out[at..end].fill(item.clone()),
-            _ => out[at..end].chunks_mut(inner).for_each(|copy| copy_run(copy, slice)),
+/// Writes copies of an item over `run`. A short run is written at a fixed length, which takes no branch on its
+/// own; the excess is left for later runs to overwrite.
+#[inline(always)]
+fn fill_run<T: Item>(out: &mut [T], run: Range<usize>, item: &T) {
+    match out[run.start..].first_chunk_mut::<4>() {
+        Some(short) if run.len() <= 4 && !std::mem::needs_drop::<T>() => short.fill(item.clone()),
+        _ => out[run].fill(item.clone()),
+    }
+}
+
+fn repeat_evenly<T: Item>(count: usize, inner: usize, items: &[T], out: &mut [T]) {
+    in_blocks(items, out, count * inner, &|items, first, out| {
+        if inner == 1 {
+            let items = items[first..][..out.len() / count].iter().enumerate();
+            items.for_each(|(index, item)| fill_run(out, index * count..(index + 1) * count, item));
+        } else {
+            for (copies, slice) in out.chunks_mut(count * inner).zip(items[first * inner..].chunks(inner)) {
+                copies.chunks_mut(inner).for_each(|copy| copy_run(copy, slice));
+            }
         }
-        at = end;
+    });
+}
+
+fn repeat<C: Int, T: Item>(counts: &[C], along: Axis, items: &[T], out: &mut [T]) {
+    let mut at = 0;
+    let mut next_run = |count: &C| {
+        let end = at + count.wide() as usize * along.inner;
+        std::mem::replace(&mut at, end)..end
+    };
+    for block in items.chunks(along.block()) {
+        if along.inner == 1 {
+            block.iter().zip(counts).for_each(|(item, count)| fill_run(out, next_run(count), item));
+        } else {
+            for (slice, count) in block.chunks(along.inner).zip(counts) {
+                out[next_run(count)].chunks_mut(along.inner).for_each(|copy| copy_run(copy, slice));
+            }
+        }
     }
 }
 

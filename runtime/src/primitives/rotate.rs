@@ -1,6 +1,6 @@
 //! Reversal and rotation.
 
-use super::axis::{Axis, Runs, copy_run, copy_runs};
+use super::axis::{Axis, Runs, copy_run, copy_runs, in_blocks};
 use crate::simd::widest;
 use crate::{Array, Item, Range, Result, Shape, Value, by_width, fail};
 
@@ -10,19 +10,28 @@ pub fn reverse(x: Value) -> Result<Value> {
 
 pub fn reverse_along(axis: usize, x: Value) -> Result<Value> {
     fn reverse<T: Item>(along: Axis, items: &[T], out: &mut [T]) {
-        for (out, block) in out.chunks_mut(along.block()).zip(items.chunks(along.block())) {
-            if along.inner == 1 {
+        let Axis { outer, inner, .. } = along;
+        // The slices of a single block are shared out; otherwise whole blocks are.
+        in_blocks(items, out, if outer == 1 { inner } else { along.block() }, &|items, first, out| {
+            let (items, len) = match outer {
+                1 => (&items[items.len() - first * inner - out.len()..], out.len()),
+                _ => (&items[first * along.block()..], along.block()),
+            };
+            let blocks = out.chunks_mut(len).zip(items.chunks(len));
+            if inner == 1 {
                 widest! {
-                    for (slot, item) in out.iter_mut().zip(block.iter().rev()) {
-                        slot.clone_from(item);
+                    for (out, block) in blocks {
+                        for (slot, item) in out.iter_mut().zip(block.iter().rev()) {
+                            slot.clone_from(item);
+                        }
                     }
                 }
             } else {
-                out.chunks_mut(along.inner)
-                    .zip(block.rchunks(along.inner))
-                    .for_each(|(out, slice)| copy_run(out, slice));
+                for (out, block) in blocks {
+                    out.chunks_mut(inner).zip(block.rchunks(inner)).for_each(|(out, slice)| copy_run(out, slice));
+                }
             }
-        }
+        });
     }
     match &x {
         Value::Range(range) => {

@@ -1,14 +1,11 @@
 //! Reading and replacing the cells at given positions.
 
-use super::axis::{Axis, copy_run};
+use super::axis::{Axis, copy_run, in_blocks};
 use super::slice::{cell, slices};
 use super::transpose::move_axis;
 use crate::scalar::{BinaryOp, binary};
 use crate::text::shape_text;
 use crate::{Array, Error, Int, Item, Range, Result, Storage, Value, by_int, by_width, fail};
-
-/// The items that a thread gathers at a time.
-const CHUNK: usize = 1 << 15;
 
 #[cold]
 fn outside(position: i64, len: usize) -> Error {
@@ -75,17 +72,24 @@ pub(super) fn gather(axis: usize, positions: &Array, x: &Array) -> Result<Array>
     fn gather<P: Int, T: Item>(along: Axis, positions: &[P], items: &[T], out: &mut [T]) {
         let Axis { outer, inner, .. } = along;
         let unit = if outer == 1 { inner } else { positions.len() * inner };
-        T::fill_chunks(items, out, CHUNK.next_multiple_of(unit), &|items, start, out| {
-            let (first_block, skipped) = if outer == 1 { (0, start / inner) } else { (start / unit, 0) };
-            let blocks = items[first_block * along.block()..].chunks(along.block());
-            for (out, block) in out.chunks_mut(positions.len() * inner).zip(blocks) {
-                let indices = positions[skipped..].iter().map(|position| position.wide() as usize - 1);
+        in_blocks(items, out, unit, &|items, first, out| {
+            let (items, positions) =
+                if outer == 1 { (items, &positions[first..]) } else { (&items[first * along.block()..], positions) };
+            let index = |position: &P| position.wide() as usize - 1;
+            if let ([position], 1) = (positions, inner) {
+                return out
+                    .iter_mut()
+                    .zip(items[index(position)..].iter().step_by(along.len))
+                    .for_each(|(slot, item)| slot.clone_from(item));
+            }
+            for (out, block) in out.chunks_mut(positions.len() * inner).zip(items.chunks(along.block())) {
+                let indices = positions.iter().map(index);
                 if inner == 1 {
                     out.iter_mut().zip(indices).for_each(|(slot, index)| slot.clone_from(&block[index]));
                 } else {
-                    for (slice, index) in out.chunks_mut(inner).zip(indices) {
-                        copy_run(slice, &block[index * inner..][..inner]);
-                    }
+                    out.chunks_mut(inner)
+                        .zip(indices)
+                        .for_each(|(slice, index)| copy_run(slice, &block[index * inner..][..inner]));
                 }
             }
         });

@@ -48,10 +48,11 @@ pub fn ravel(x: Value) -> Result<Value> {
 }
 
 pub fn reshape(lengths: Value, x: Value) -> Result<Value> {
-    let shape = match lengths {
-        Value::Int(n) => Shape::from_slice(&[length(n)?]),
-        lengths => lengths.into_ints()?.ints().map(length).collect::<Result<_>>()?,
-    };
+    let mut shape = Shape::new();
+    match lengths {
+        Value::Int(n) => shape.push(length(n)?),
+        lengths => lengths.into_ints()?.ints().try_for_each(|n| length(n).map(|n| shape.push(n)))?,
+    }
     let len = item_count(&shape)?;
     let x = match x {
         Value::Range(range) if len < range.len => Range { len, ..*range }.to_array()?,

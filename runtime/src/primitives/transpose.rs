@@ -108,6 +108,17 @@ fn walk<T: Item>(walks: &[Walk], items: &[T], out: &mut [T]) {
             }
         }
         [rows, columns] => turn_matrix(rows, columns, items, out),
+        [outer, rows, columns] if rows.len * columns.len <= SIDE * SIDE && outer.len > SIDE => {
+            // Too small to turn one by one, so each place is copied for a run of matrices at a time.
+            for first in (0..outer.len).step_by(SIDE * SIDE) {
+                for (row, column) in (0..rows.len).flat_map(|row| (0..columns.len).map(move |column| (row, column))) {
+                    let (from, to) = (row * rows.from + column * columns.from, row * rows.to + column * columns.to);
+                    for at in first..outer.len.min(first + SIDE * SIDE) {
+                        out[at * outer.to + to].clone_from(&items[at * outer.from + from]);
+                    }
+                }
+            }
+        }
         [outer, ref inner @ ..] => {
             (0..outer.len).for_each(|at| walk(inner, &items[at * outer.from..], &mut out[at * outer.to..]))
         }

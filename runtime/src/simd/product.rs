@@ -17,7 +17,7 @@ const PANEL: usize = 24;
 /// The most rows that pass over a panel before the next is loaded.
 const BAND: usize = 256;
 /// The products that make a second thread worth its while.
-const THREADED: usize = 100_000;
+const THREADED: usize = 400_000;
 
 /// Floats seen as a matrix, by rows or by columns.
 #[derive(Clone, Copy)]

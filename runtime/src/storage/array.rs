@@ -90,8 +90,8 @@ impl Array {
     /// An array of one owner with `front` spare bytes before its items and at least `back` after them.
     ///
     /// # Safety
-    /// `len` is the product of `shape`, and the caller initialises `Values` items before anything reads or drops them.
-    #[inline]
+    /// The caller initialises `Values` items before anything reads or drops them.
+    #[inline(always)]
     pub(super) unsafe fn allocate(storage: Storage, shape: &[usize], len: usize, spare: [usize; 2]) -> Result<Array> {
         let mut offset = header_bytes(shape.len()).next_multiple_of(64) + spare[0];
         let rest = len * storage.width() + spare[1] + layout::PADDING;
@@ -127,7 +127,7 @@ impl Array {
 
     #[inline]
     pub(super) fn blank_with_room(storage: Storage, shape: &[usize], len: usize, spare: [usize; 2]) -> Result<Array> {
-        // SAFETY: callers pass the shape's product, and `Values` items are written here.
+        // SAFETY: `Values` items are written here.
         unsafe {
             let array = Array::allocate(storage, shape, len, spare)?;
             if storage == Storage::Values {
@@ -230,6 +230,21 @@ impl Array {
         assert!(size_of::<T>() == self.storage().width() && self.is_unique(), "items written while shared");
         // SAFETY: as for `items`, and nothing else can reach them.
         unsafe { slice::from_raw_parts_mut(self.header().data.cast(), self.len()) }
+    }
+
+    /// The items of any storage but `Values`.
+    #[inline]
+    pub(super) fn bytes(&self) -> &[u8] {
+        assert!(self.storage() != Storage::Values);
+        // SAFETY: such items are plain bits.
+        unsafe { slice::from_raw_parts(self.header().data, self.len() * self.storage().width()) }
+    }
+
+    #[inline]
+    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+        assert!(self.is_unique(), "items written while shared");
+        // SAFETY: as for `bytes`, and nothing else can reach them.
+        unsafe { slice::from_raw_parts_mut(self.header().data, self.bytes().len()) }
     }
 
     #[inline]

@@ -2,10 +2,17 @@
 
 use super::{Array, Int, Item, Storage};
 use crate::simd::widest;
-use crate::{Result, Value, by_int, by_storage, by_width};
+use crate::{Result, Value, by_int, by_storage, by_width, parallel};
 
 /// The least and greatest of some Ints, or `(MAX, MIN)` if there are none.
 pub fn min_max<T: Int>(items: &[T]) -> (i64, i64) {
+    if let [first, rest @ ..] = items
+        && items.len() < 8
+    {
+        return rest
+            .iter()
+            .fold((first.wide(), first.wide()), |(min, max), item| (min.min(item.wide()), max.max(item.wide())));
+    }
     widest! {
         let (mut min, mut max) = (T::MAX, T::MIN);
         for &item in items {
@@ -15,12 +22,35 @@ pub fn min_max<T: Int>(items: &[T]) -> (i64, i64) {
     }
 }
 
-fn resize<S: Int, T: Int>(source: &[S], target: &mut [T]) {
-    widest! {
-        for (slot, item) in target.iter_mut().zip(source) {
-            *slot = T::truncate(item.wide());
-        }
+/// What a thread moves at a time. One core cannot use all the bandwidth of the memory.
+pub const CHUNK_BYTES: usize = 1 << 20;
+
+/// Copies a few bytes as two words that may overlap, which is quicker than a call.
+#[inline(always)]
+fn copy_bytes(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..last + N].copy_from_slice(&from[last..]);
     }
+    match from.len() {
+        1 => ends::<1>(from, to),
+        2..4 => ends::<2>(from, to),
+        4..8 => ends::<4>(from, to),
+        8..=16 => ends::<8>(from, to),
+        _ => to.copy_from_slice(from),
+    }
+}
+
+fn resize<S: Int, T: Int>(source: &[S], target: &mut [T]) {
+    parallel::for_chunks(target, CHUNK_BYTES / 4, &|start, target| {
+        widest! {
+            for (slot, item) in target.iter_mut().zip(&source[start..]) {
+                *slot = T::truncate(item.wide());
+            }
+        }
+    });
 }
 
 impl Array {
@@ -64,7 +94,10 @@ impl Array {
     /// Sets every item of a unique array to a scalar that it can hold.
     #[inline]
     pub(crate) fn fill(&mut self, scalar: Value) {
-        by_storage!(self.storage(), T => self.items_mut::<T>().fill(T::from_value(scalar)))
+        by_storage!(self.storage(), T => {
+            let fill = |item: &[T], _, out: &mut [T]| out.fill(Clone::clone(&item[0]));
+            T::fill_chunks(&[T::from_value(scalar)], self.items_mut(), CHUNK_BYTES / size_of::<T>(), &fill);
+        })
     }
 
     /// An array with no items, of this one's kind.
@@ -85,8 +118,19 @@ impl Array {
         if self.storage() != source.storage() {
             return self.convert_from(at, source, start, count);
         }
+        if self.storage() != Storage::Values && count * self.storage().width() <= CHUNK_BYTES {
+            let width = self.storage().width();
+            let from = &source.bytes()[start * width..][..count * width];
+            return copy_bytes(from, &mut self.bytes_mut()[at * width..][..from.len()]);
+        }
+        self.copy_many(at, source, start, count);
+    }
+
+    #[inline(never)]
+    fn copy_many(&mut self, at: usize, source: &Array, start: usize, count: usize) {
         by_width!(self.storage(), T => {
-            self.items_mut::<T>()[at..at + count].clone_from_slice(&source.items()[start..start + count]);
+            let (from, to) = (&source.items::<T>()[start..start + count], &mut self.items_mut::<T>()[at..at + count]);
+            T::fill_chunks(from, to, CHUNK_BYTES / size_of::<T>(), &|from, start, to| to.clone_from_slice(&from[start..][..to.len()]));
         })
     }
 
@@ -109,6 +153,7 @@ impl Array {
         })
     }
 
+    #[inline(never)]
     fn convert_from(&mut self, at: usize, source: &Array, start: usize, count: usize) {
         if self.storage().is_int() && source.storage().is_int() {
             by_int!(source.storage(), S => by_int!(self.storage(), T => {

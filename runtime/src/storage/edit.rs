@@ -1,11 +1,10 @@
 //! Views of an array, and changes made in place to one that has a single owner.
 
 use std::mem;
-use std::ptr;
 
 use super::array::{header_bytes, item_count, layout};
 use super::{Array, Shape, Storage};
-use crate::{Result, Value, by_width};
+use crate::{Result, Value};
 
 /// Up to this many bytes, a copy is as cheap as a view.
 const TINY_BYTES: usize = 128;
@@ -122,53 +121,54 @@ impl Array {
     ///
     /// An array with one owner grows in place, or else moves to a buffer with room to do so the next time,
     /// which makes a run of joins at either end take time in proportion to what is added.
+    #[inline]
     pub fn joined(mut self, other: &Array, cells: usize, in_front: bool) -> Result<Array> {
-        let (old, added) = (self.len(), other.len());
-        let len = item_count(&[old + added])?;
-        let storage = self.storage().common(other.storage());
-        let bytes = added * storage.width();
-        let unique = self.make_unique();
-        if unique && storage == self.storage() && self.spare_bytes()[usize::from(!in_front)] >= bytes {
-            // SAFETY: the array is unique and its buffer has the room; new `Values` items are written before use.
-            unsafe {
-                let header = self.0.as_mut();
-                let fresh = if in_front { header.data.sub(bytes) } else { header.data.add(old * storage.width()) };
-                if storage == Storage::Values {
-                    (0..added).for_each(|index| fresh.cast::<Value>().add(index).write(Value::Unit));
-                }
-                (header.data, header.len) = (header.data.min(fresh), len);
-                *self.0.add(1).cast::<usize>().as_mut() += cells;
-            }
-        } else {
-            let mut shape = Shape::from_slice(self.shape());
-            shape[0] += cells;
-            // Only an array that has one owner is likely to be joined to again.
-            let room = if unique { (len * storage.width() / 2).next_multiple_of(64) } else { 0 };
-            let spare = if in_front { [room, room / 2] } else { [room / 128 * 64, room] };
-            let mut grown = Array::blank_with_room(storage, &shape, len, spare)
-                .or_else(|_| Array::blank_with_room(storage, &shape, len, [0, 0]))?;
-            let at = if in_front { added } else { 0 };
-            if unique && storage == self.storage() {
-                grown.move_from(at, &mut self);
-            } else {
-                grown.copy_from(at, &self, 0, old);
-            }
-            self = grown;
+        assert!(self.rank() > 0, "a join needs a first axis");
+        let (storage, added) = (self.storage(), other.len());
+        let (len, bytes) = (item_count(&[self.len() + added])?, added * storage.width());
+        if !(self.make_unique()
+            && storage.common(other.storage()) == storage
+            && self.spare_bytes()[usize::from(!in_front)] >= bytes)
+        {
+            return self.joined_elsewhere(other, cells, in_front);
         }
-        self.copy_from(if in_front { 0 } else { old }, other, 0, added);
+        // SAFETY: the array is unique and its buffer has the room; new `Values` items are written before use.
+        unsafe {
+            let header = self.0.as_mut();
+            let fresh = if in_front { header.data.sub(bytes) } else { header.data.add(header.len * storage.width()) };
+            if storage == Storage::Values {
+                (0..added).for_each(|index| fresh.cast::<Value>().add(index).write(Value::Unit));
+            }
+            (header.data, header.len) = (header.data.min(fresh), len);
+            *self.0.add(1).cast::<usize>().as_mut() += cells;
+        }
+        self.copy_from(if in_front { 0 } else { len - added }, other, 0, added);
         Ok(self)
     }
 
-    /// Takes all the items of a unique array of the same storage, in place of blank ones from `at` on.
-    fn move_from(&mut self, at: usize, source: &mut Array) {
-        by_width!(self.storage(), T => {
-            let len = source.len();
-            let (from, to) = (source.items_mut::<T>().as_ptr(), self.items_mut::<T>()[at..at + len].as_mut_ptr());
-            // SAFETY: both runs were just checked, and the source is left with no items to drop.
-            unsafe {
-                ptr::copy_nonoverlapping(from, to, len);
-                source.0.as_mut().len = 0;
-            }
-        })
+    #[inline(never)]
+    fn joined_elsewhere(mut self, other: &Array, cells: usize, in_front: bool) -> Result<Array> {
+        let (old, added, storage) = (self.len(), other.len(), self.storage().common(other.storage()));
+        let bytes = (old + added) * storage.width();
+        // Only an array that has one owner is likely to be joined to again, but a little room costs nothing.
+        let room = match bytes {
+            ..64 => 64,
+            _ if !self.is_unique() => 0,
+            64..HUGE_BYTES => bytes.next_multiple_of(64),
+            _ => (bytes / 2).next_multiple_of(64),
+        };
+        let spare = if in_front { [room, room / 4] } else { [room / 256 * 64, room] };
+        let blank = |spare| Array::blank_with_room(storage, self.shape(), old + added, spare);
+        let mut grown = blank(spare).or_else(|_| blank([0, 0]))?;
+        // SAFETY: the array is new and has a first axis, whose length now agrees with the items.
+        unsafe { *grown.0.add(1).cast::<usize>().as_mut() += cells };
+        let at = if in_front { added } else { 0 };
+        if self.storage() == Storage::Values && self.is_unique() {
+            grown.items_mut::<Value>()[at..at + old].swap_with_slice(self.items_mut());
+        } else {
+            grown.copy_from(at, &self, 0, old);
+        }
+        grown.copy_from(if in_front { 0 } else { old }, other, 0, added);
+        Ok(grown)
     }
 }

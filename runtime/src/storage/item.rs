@@ -26,13 +26,7 @@ impl Storage {
     /// The bytes in one item.
     #[inline]
     pub const fn width(self) -> usize {
-        match self {
-            Storage::I8 => 1,
-            Storage::I16 => 2,
-            Storage::I32 | Storage::Char => 4,
-            Storage::I64 | Storage::F64 => 8,
-            Storage::Values => size_of::<Value>(),
-        }
+        [1, 2, 4, 8, 8, 4, size_of::<Value>()][self as usize]
     }
 
     #[inline]
@@ -134,6 +128,7 @@ macro_rules! plain_item {
                 if let Value::$variant(payload) = scalar { payload as $type } else { Self::default() }
             }
 
+            #[inline]
             fn fill_chunks(source: &[Self], out: &mut [Self], chunk_len: usize, work: ChunkWork<'_, Self>) {
                 crate::parallel::for_chunks(out, chunk_len, &|start, out| work(source, start, out));
             }

@@ -11,6 +11,7 @@ mod pool;
 
 pub use array::{Array, Header, Shape, ensure_memory, item_count, layout};
 pub(crate) use collect::Collector;
+pub(crate) use convert::CHUNK_BYTES;
 pub use convert::min_max;
 pub use item::{Int, Item, Items, Plain, Storage};
 pub use pool::{DEFAULT_MAX_ITEMS, bytes_allocated, live_arrays, max_items, set_max_items};

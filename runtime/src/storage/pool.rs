@@ -119,7 +119,9 @@ fn take_listed(bytes: usize) -> Option<Block> {
 
 #[inline(never)]
 fn allocate_slowly(bytes: usize) -> Option<Block> {
-    let take = |pages: &mut Pages| if bytes <= LARGEST_SMALL { allocate_small(size_class(bytes).1) } else { pages.take(bytes) };
+    let take = |pages: &mut Pages| {
+        if bytes <= LARGEST_SMALL { allocate_small(size_class(bytes).1) } else { pages.take(bytes) }
+    };
     let kept = KEEPER.try_with(|keeper| {
         let pages = &mut *keeper.pages.borrow_mut();
         let block = take(pages).or_else(|| {

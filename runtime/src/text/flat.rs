@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::iter::repeat_n;
 
-use crate::{Array, Error, Items, Result, Value};
+use crate::{Array, Error, Items, Plain, Result, Value, by_int, parallel};
 
 /// No number's text is longer.
 const LONGEST_NUMBER: usize = 400;
@@ -43,31 +43,62 @@ pub fn is_text(array: &Array) -> bool {
 
 /// An array of rank 1 or more.
 pub fn array_text(array: &Array) -> Result<String> {
-    let mut out = String::new();
-    let Some((&columns, leading)) = array.shape().split_last().filter(|_| !array.is_empty()) else { return Ok(out) };
+    let Some((&columns, leading)) = array.shape().split_last().filter(|_| !array.is_empty()) else {
+        return Ok(String::new());
+    };
     let spaced = !is_text(array);
-    let aligned = spaced && array.len() > columns;
-    let (widths, mut item) = (if aligned { Some(column_widths(array, columns)?) } else { None }, String::new());
-    for row in 0..array.len() / columns {
-        if row > 0 {
-            out.extend(repeat_n('\n', axes_advancing(leading, row)));
-        }
-        for column in 0..columns {
+    let widths = (spaced && array.len() > columns).then(|| column_widths(array, columns)).transpose()?;
+    let layout = Layout { columns, leading, spaced, widths: widths.as_ref().map(Array::items) };
+    match array.typed() {
+        Items::F64(items) => layout.text_on_threads(items),
+        Items::Char(_) | Items::Values(_) => layout.text(0, array.iter()),
+        _ => by_int!(array.storage(), T => layout.text_on_threads(array.items::<T>())),
+    }
+}
+
+struct Layout<'a> {
+    columns: usize,
+    leading: &'a [usize],
+    spaced: bool,
+    /// The characters in each column, if items are to be aligned.
+    widths: Option<&'a [u32]>,
+}
+
+impl Layout<'_> {
+    /// The text of the items from index `first` on, each after its separator.
+    fn text(&self, first: usize, items: impl Iterator<Item = Value>) -> Result<String> {
+        let (mut out, mut item) = (String::new(), String::new());
+        let (mut row, mut column) = (first / self.columns, first % self.columns);
+        for scalar in items {
             reserve(&mut out, LONGEST_NUMBER)?;
-            if spaced && column > 0 {
+            if column > 0 && self.spaced {
                 out.push(' ');
+            } else if column == 0 && row > 0 {
+                out.extend(repeat_n('\n', axes_advancing(self.leading, row)));
             }
-            let scalar = array.item(row * columns + column);
-            if let Some(widths) = &widths {
-                let width = measure(&mut item, &scalar);
-                out.extend(repeat_n(' ', widths.items::<u32>()[column] as usize - width));
+            if let Some(widths) = self.widths {
+                out.extend(repeat_n(' ', widths[column] as usize - measure(&mut item, &scalar)));
                 out.push_str(&item);
             } else {
                 write_scalar(&mut out, &scalar);
             }
+            (row, column) = if column + 1 == self.columns { (row + 1, 0) } else { (row, column + 1) };
         }
+        Ok(out)
     }
-    Ok(out)
+
+    fn text_on_threads<T: Plain>(&self, items: &[T]) -> Result<String> {
+        const CHUNK: usize = 1 << 13;
+        let mut parts = vec![String::new(); items.len().div_ceil(CHUNK)];
+        parallel::try_for_each(&mut parts, &|index, part| {
+            *part = self.text(index * CHUNK, items[index * CHUNK..].iter().take(CHUNK).map(T::to_value))?;
+            Ok(())
+        })?;
+        let mut out = String::new();
+        reserve(&mut out, parts.iter().map(String::len).sum::<usize>() + 1)?;
+        out.extend(parts);
+        Ok(out)
+    }
 }
 
 /// How many of the leading axes step or wrap round on reaching this row.

@@ -129,7 +129,7 @@ impl Painter {
     }
 
     fn grid(self, items: &[Value], columns: usize) -> Result<String> {
-        let picture = |item| self.picture(if let &Value::Boxed(ref boxed) = item { boxed.content() } else { item });
+        let picture = |item: &Value| self.picture(if let Value::Boxed(boxed) = item { boxed.content() } else { item });
         let pictures = items.iter().map(picture).collect::<Result<Vec<_>>>()?;
         let mut widths = vec![0; columns];
         for (picture, column) in pictures.iter().zip((0..columns).cycle()) {

@@ -2,6 +2,9 @@
 
 mod flat;
 mod frame;
+mod numbers;
+
+pub use numbers::numbers;
 
 use std::fmt;
 use std::mem::take;
@@ -9,7 +12,7 @@ use std::mem::take;
 pub(crate) use flat::{is_text, write_scalar};
 
 use crate::system::Host;
-use crate::{Array, Result, Value, fail};
+use crate::{Array, Result, Value};
 
 /// The command-line options that change how values print.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,14 +65,4 @@ pub fn display(x: Value) -> Result<Value> {
         row.iter_mut().zip(line.chars()).for_each(|(slot, c)| *slot = c.into());
     }
     Ok(matrix.into())
-}
-
-pub fn numbers(text: Value) -> Result<Value> {
-    let text = text.to_text()?;
-    let mut numbers = Array::blank(crate::Storage::F64, &[text.split_whitespace().count()])?;
-    for (slot, word) in numbers.items_mut::<f64>().iter_mut().zip(text.split_whitespace()) {
-        let Ok(number) = word.parse() else { fail!("domain", "{word:.40?} is not a number") };
-        *slot = number;
-    }
-    Ok(numbers.into())
 }

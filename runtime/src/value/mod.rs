@@ -48,6 +48,10 @@ const _: () = assert!(size_of::<Result<Value>>() == 16);
 impl Value {
     /// A vector of characters.
     pub fn text(text: &str) -> Result<Value> {
+        if text.is_ascii() {
+            let fill = |out: &mut [u32]| out.iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte.into());
+            return Array::build(&[text.len()], fill).map(Value::Array);
+        }
         let fill = |out: &mut [u32]| out.iter_mut().zip(text.chars()).for_each(|(slot, c)| *slot = c.into());
         Array::build(&[text.chars().count()], fill).map(Value::Array)
     }

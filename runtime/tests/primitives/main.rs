@@ -7,3 +7,4 @@ mod memory;
 mod order;
 mod scalar;
 mod structure;
+mod text;

@@ -101,6 +101,19 @@ fn deep_chains_are_compared_and_freed_on_a_small_stack() {
 }
 
 #[test]
+fn large_blocks_that_are_split_merged_and_moved_never_overlap() {
+    let mut generator = xtl_runtime::system::Generator::new(3);
+    let mut held: [Option<(f64, Array)>; 5] = Default::default();
+    for mark in (0..150).map(f64::from) {
+        let slot = &mut held[generator.roll(5) as usize - 1];
+        if let Some((mark, array)) = slot.take() {
+            assert!(array.items::<f64>().iter().all(|&item| item == mark));
+        }
+        *slot = Some((mark, Array::filled(&[generator.roll(1_500_000) as usize], Value::Float(mark)).unwrap()));
+    }
+}
+
+#[test]
 fn an_array_beyond_the_limit_or_the_memory_is_refused() {
     let code = |len| Array::filled(&[len], Value::Float(0.0)).map(|_| ()).map_err(|error| error.code.to_string());
     set_max_items(100);

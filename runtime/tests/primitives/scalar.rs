@@ -1,7 +1,6 @@
 //! The loops of the scalar functions against the same functions on one item at a time.
 
 use proptest::prelude::*;
-use proptest::sample::select;
 use xtl_runtime::{Builtin, Entry, Value, scalar};
 
 use crate::arrays::*;
@@ -37,11 +36,5 @@ proptest! {
                 prop_assert_eq!(outcome(scalar::unary(op, x.clone())), expected, "{:?}", op);
             }
         }
-    }
-
-    #[test]
-    fn floats_print_as_the_standard_library_writes_them(x in prop_oneof![any::<u64>().prop_map(f64::from_bits), -1e6..1e6, select(&[0.0, -0.0, 1e21, 1e16, 1e-7, 5e-324][..])]) {
-        let point = if x.fract() == 0.0 { ".0" } else { "" };
-        prop_assert_eq!(Value::Float(x).to_string(), format!("{x}{point}"));
     }
 }

@@ -121,6 +121,6 @@ proptest! {
     #[test]
     fn rearranging_on_threads(items in items(number_kinds()), rows in 3..900usize, axis in 0..2usize, n in -900..900i64, threads in 1..9usize) {
         parallel::set_threads(threads);
-        check_rearrangements(items, &[rows, 140_000 / rows], axis, n)?;
+        check_rearrangements(items, &[rows, 300_000 / rows], axis, n)?;
     }
 }
