@@ -73,7 +73,7 @@ def run(xtl: str, only: re.Pattern[str], runs: int, engines: list[str]) -> Table
     for name, (job, engine) in cases.items():
         row: Row = {}
         times: list[float] = []
-        for column, size in zip(columns, [job.size // 10, job.size, job.size * 10]):
+        for column, size in zip(columns, [job.size // 10, job.size, job.size * 10], strict=False):
             time = milliseconds(xtl, engine, job, size, runs)
             row[column] = time or FAILED
             if not time:

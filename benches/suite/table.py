@@ -33,7 +33,7 @@ class Table:
         self.show("", "", columns)
 
     def show(self, progress: str, name: str, cells: list[str]) -> None:
-        aligned = (text.rjust(max(9, len(column))) for text, column in zip(cells, self.columns))
+        aligned = (text.rjust(max(9, len(column))) for text, column in zip(cells, self.columns, strict=True))
         print(progress.rjust(7), name.ljust(self.name_width), *aligned, flush=True)
 
     def cells(self, row: Row) -> list[str]:

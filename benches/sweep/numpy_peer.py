@@ -37,7 +37,7 @@ def inputs(size: int) -> dict[str, Any]:
     }
 
 
-def amended(array: Any, where: Any, values: Any) -> Any:
+def amended(array: np.ndarray, where: np.ndarray | int, values: np.ndarray | float) -> np.ndarray:
     result = array.copy()
     result[where] = values
     return result
