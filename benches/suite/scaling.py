@@ -67,7 +67,8 @@ def milliseconds(xtl: str, engine: str, job: Job, size: int, runs: int) -> float
 
 def run(xtl: str, only: re.Pattern[str], runs: int, engines: list[str]) -> Table:
     # Start-up can hide the growth up to the stated size, so each job is also run at ten times that.
-    cases = {f"{job.name} of {job.size:,}, --{e}": (job, e) for job in JOBS for e in engines if only.search(job.name)}
+    cases = {f"{job.name} of {job.size:,}, --{e}": (job, e) for job in JOBS for e in engines}
+    cases = {name: case for name, case in cases.items() if only.search(name)}
     columns = ["a tenth", "this size", "ten times", "worst growth"]
     table = Table("Scaling, in milliseconds for the whole process", columns, list(cases))
     for name, (job, engine) in cases.items():
