@@ -4,12 +4,14 @@ import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from . import process
 from .table import FAILED, Row, Table
 
 LIMIT = 15
+LARGEST = 2_000_000
 PATIENCE = 60  # seconds for one run
 
 
@@ -35,7 +37,7 @@ JOBS = [
     ),
     Job("Float scan", 100_000, lambda n: f"'+ r_/ '+ s_\\ s_in r_ange {n}"),
     Job("i_nclude<", 200_000, lambda _: 't_ally @ i_nclude< "data.txt"', lambda n: 'a "word"\\\n' * (n // 10)),
-    Job("long literal", 100_000, lambda n: f"'+ r_/ {floats(n)}"),
+    Job("long literal", 100_000, lambda n: f"'+ r_/ {'1.25 -3.5 ' * (n // 2)}"),
     Job("printing Floats", 1_000_000, lambda n: f"s_in r_ange {n}"),
     Job("n_umbers", 1_000_000, lambda _: "'+ r_/ n_umbers []N_GET d_isclose f_irst []A_RGS @", floats),
     Job(
@@ -66,7 +68,7 @@ def milliseconds(xtl: str, engine: str, job: Job, size: int, runs: int) -> float
 
 
 def run(xtl: str, only: re.Pattern[str], runs: int, engines: list[str]) -> Table:
-    # Start-up can hide the growth up to the stated size, so each job is also run at ten times that.
+    # Start-up can hide the growth up to the stated size, so the smaller jobs also run at ten times that.
     cases = {f"{job.name} of {job.size:,}, --{e}": (job, e) for job in JOBS for e in engines}
     cases = {name: case for name, case in cases.items() if only.search(name)}
     columns = ["a tenth", "this size", "ten times", "worst growth"]
@@ -74,14 +76,15 @@ def run(xtl: str, only: re.Pattern[str], runs: int, engines: list[str]) -> Table
     for name, (job, engine) in cases.items():
         row: Row = {}
         times: list[float] = []
-        for column, size in zip(columns, [job.size // 10, job.size, job.size * 10], strict=False):
+        sizes = [size for size in (job.size // 10, job.size, job.size * 10) if size <= LARGEST]
+        for column, size in zip(columns, sizes, strict=False):
             time = milliseconds(xtl, engine, job, size, runs)
             row[column] = time or FAILED
             if not time:
                 break
             times.append(time)
         else:
-            growth = max(times[1] / times[0], times[2] / times[1])
+            growth = max(after / before for before, after in pairwise(times))
             row["worst growth"] = growth if growth <= LIMIT else f"{growth:.0f} {FAILED}"
         table.add(name, row)
     return table

@@ -47,8 +47,7 @@ impl Pairing {
     /// The sums of products, computed in Floats.
     fn multiplied(&self) -> Result<Array> {
         let (x, y) = (Value::from(self.x.clone()).into_floats()?, Value::from(self.y.clone()).into_floats()?);
-        let a = Matrix::by_rows(x.items(), self.rows(), self.depth);
-        Array::build(&self.shape, |out| multiply(a, Matrix::by_rows(y.items(), self.depth, self.columns()), out))
+        matrix_product(&x, false, &y, false)?.into_array()
     }
 
     /// A bound on every partial sum of products of Ints.

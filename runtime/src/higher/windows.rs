@@ -1,14 +1,20 @@
 //! Folds windows along an axis by a scalar built-in. A reduction is the one window that covers the axis.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::primitives::Axis;
 use crate::scalar::{BinaryOp, Lane, Stop, TILE, specialise, widening};
-use crate::simd::widest;
+use crate::simd::{prefetch, widest};
 use crate::storage::min_max;
-use crate::{Array, Int, Result, Storage, Value, by_int};
+use crate::value::{from_ordered_bits, ordered_bits};
+use crate::{Array, Int, Result, Storage, Value, by_int, parallel};
 
 /// With this many results side by side in memory, it pays to compute them together.
 const SIDE_BY_SIDE: usize = 12;
+/// The rows of Floats that are folded in step.
 const ROWS: usize = 8;
+/// The items that are worth a second thread.
+const THREADED: usize = 1 << 18;
 
 /// Where the items of each window lie.
 #[derive(Clone, Copy)]
@@ -37,14 +43,11 @@ pub fn fold(op: BinaryOp, x: &Array, axis: usize, n: i64, shape: &[usize]) -> Re
     }
     let (along, width) = (Axis::of(x.shape(), axis), n.unsigned_abs() as usize);
     let windows = Windows { along, width, reversed: n < 0, results: (along.len + 1 - width) * along.inner };
-    let result = if windows.results >= SIDE_BY_SIDE {
-        widening(x.storage(), |storage| match storage {
-            Storage::F64 => by_tiles::<f64>(op, x, windows, shape),
-            _ => by_int!(storage, T => by_tiles::<T>(op, x, windows, shape)),
-        })?
-    } else if float {
+    let result = if float {
         let mut result = Array::blank(Storage::F64, shape)?;
-        fold_floats(op, x.items(), windows, result.items_mut()).map(|()| result)
+        floats_on_threads(op, x.items(), windows, result.items_mut()).then_some(result)
+    } else if windows.results >= SIDE_BY_SIDE {
+        widening(x.storage(), |storage| by_int!(storage, T => by_tiles::<T>(op, x, windows, shape)))?
     } else {
         let mut result = Array::blank(Storage::I64, shape)?;
         let outcome = by_int!(x.storage(), T => fold_ints::<T>(op, x.items(), windows, result.items_mut()));
@@ -53,7 +56,49 @@ pub fn fold(op: BinaryOp, x: &Array, axis: usize, n: i64, shape: &[usize]) -> Re
     Ok(result.map(Value::from))
 }
 
-/// Folds a tile of neighbouring windows at a time, with the loops of the scalar functions.
+/// Gives whether every fold succeeded.
+fn floats_on_threads(op: BinaryOp, items: &[f64], windows: Windows, out: &mut [f64]) -> bool {
+    let Windows { along, results, width, .. } = windows;
+    // A share is whole blocks, or part of the only one.
+    let unit = if along.outer > 1 { results * ROWS } else { TILE / 2 };
+    let share = if items.len() < THREADED { out.len() } else { (THREADED / 4).div_ceil(width).next_multiple_of(unit) };
+    let valid = AtomicBool::new(true);
+    parallel::for_chunks(out, share, &|start, out| {
+        let items = &items[if along.outer > 1 { start / results * along.block() } else { start }..];
+        if !if results >= SIDE_BY_SIDE {
+            floats_side_by_side(op, items, windows, out)
+        } else {
+            fold_floats(op, items, windows, out).is_some()
+        } {
+            valid.store(false, Ordering::Relaxed);
+        }
+    });
+    valid.into_inner()
+}
+
+fn floats_side_by_side(op: BinaryOp, items: &[f64], windows: Windows, out: &mut [f64]) -> bool {
+    specialise!(op: BinaryOp in [Add, Subtract, Multiply, Max, Min] => widest! {
+        let mut valid = true;
+        for (block, out) in out.chunks_mut(windows.results).enumerate() {
+            for (tile, folded) in out.chunks_mut(TILE).enumerate() {
+                let items = &items[block * windows.along.block() + tile * TILE..];
+                folded.copy_from_slice(&items[windows.offset(0)..][..folded.len()]);
+                for step in 1..windows.width {
+                    // The hardware does not foresee the jump to the next slice.
+                    let next = &items[windows.offset((step + 1).min(windows.width - 1))];
+                    (0..4).for_each(|line| prefetch(next, 64 * line));
+                    for (folded, &item) in folded.iter_mut().zip(&items[windows.offset(step)..]) {
+                        let result = op().on_floats(item, *folded);
+                        (*folded, valid) = (result.unwrap_or(0.0), valid & result.is_some());
+                    }
+                }
+            }
+        }
+        valid
+    })
+}
+
+/// Folds a tile of neighbouring windows of Ints at a time, with the loops of the scalar functions.
 fn by_tiles<T: Lane>(op: BinaryOp, x: &Array, windows: Windows, shape: &[usize]) -> Result<Result<Array, Stop>> {
     let mut result = Array::blank(T::STORAGE, shape)?;
     let buffer = || Array::scratch(T::STORAGE, windows.results.min(TILE));
@@ -139,14 +184,12 @@ fn fold_rows(items: &[f64], width: usize, f: impl Fn(f64, f64) -> Option<f64>) -
 
 /// The greatest or least Float, unless a NaN or the sign of a zero could make the order matter.
 fn extreme(op: BinaryOp, items: &[f64]) -> Option<f64> {
-    // This map between bits and ordered keys is its own inverse.
-    let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
     let (min, max) = widest! {
         let (mut min, mut max) = (i64::MAX, i64::MIN);
-        for key in items.iter().map(|x| flip(x.to_bits() as i64)) {
+        for key in items.iter().map(|&x| ordered_bits(x)) {
             (min, max) = (min.min(key), max.max(key));
         }
-        (f64::from_bits(flip(min) as u64), f64::from_bits(flip(max) as u64))
+        (from_ordered_bits(min), from_ordered_bits(max))
     };
     Some(if op == BinaryOp::Max { max } else { min }).filter(|&found| found != 0.0 && !min.is_nan() && !max.is_nan())
 }

@@ -27,7 +27,7 @@ pub fn cat_along(axis: usize, x: Value, y: Value) -> Result<Value> {
         return Err(mismatch(&x, &y));
     };
     let (x, y) = (as_slices(axis, x, &mut shape)?, as_slices(axis, y, &mut shape)?);
-    shape[axis] = left.saturating_add(right).min(i64::MAX as usize);
+    shape[axis] = left.saturating_add(right);
     let Axis { outer, inner, .. } = Axis::of(&shape, axis);
     let joined = if x.is_empty() || y.is_empty() {
         if x.is_empty() { y } else { x }.reshaped(&shape)?

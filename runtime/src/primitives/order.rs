@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::radix_sort::{self, span_bits};
 use super::select::gather;
 use crate::simd::widest;
-use crate::value::float_key;
+use crate::value::{float_key, from_ordered_bits};
 use crate::{Array, Int, Range, Result, Storage, Value, by_int, parallel};
 
 /// The items that a thread maps at a time.
@@ -57,7 +57,7 @@ pub fn sort(x: Value) -> Result<Value> {
     match x.storage() {
         Storage::F64 if x.rank() == 1 && !has_twins(x.items()) => {
             let sorted = sort_ordinals(&ordinals(&x)?)?;
-            map(x.shape(), sorted.items::<i64>(), |_, key| f64::from_bits((key ^ ((key >> 63) & i64::MAX)) as u64))
+            map(x.shape(), sorted.items::<i64>(), |_, key| from_ordered_bits(key))
         }
         storage if x.rank() == 1 && (storage.is_int() || storage == Storage::Char) => sort_ordinals(&x),
         _ => gather(0, &grade_cells(&x)?, &x),

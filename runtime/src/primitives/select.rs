@@ -4,6 +4,7 @@ use super::axis::{Axis, copy_run, in_blocks};
 use super::slice::{cell, slices};
 use super::transpose::move_axis;
 use crate::scalar::{BinaryOp, binary};
+use crate::simd::prefetch;
 use crate::text::shape_text;
 use crate::{Array, Error, Int, Item, Range, Result, Storage, Value, by_int, by_width, fail};
 
@@ -150,7 +151,12 @@ fn scatter<P: Int, T: Item>(along: Axis, positions: &[P], cells: &[T], one_for_a
     for (block, cells) in items.chunks_mut(along.block()).zip(cells.chunks(cells.len() / along.outer)) {
         let indices = positions.iter().map(|position| position.wide() as usize - 1).enumerate();
         if inner == 1 {
-            indices.for_each(|(nth, index)| block[index].clone_from(&cells[nth * step]));
+            for (nth, index) in indices {
+                if let Some(later) = positions.get(nth + 32) {
+                    prefetch(&block[later.wide() as usize - 1], 0);
+                }
+                block[index].clone_from(&cells[nth * step]);
+            }
         } else {
             indices
                 .for_each(|(nth, index)| copy_run(&mut block[index * inner..][..inner], &cells[nth * step..][..inner]));

@@ -40,7 +40,7 @@ pub fn take_along(axis: usize, n: Value, x: Value) -> Result<Value> {
         return slices(axis, x, if n < 0 { len - count } else { 0 }, count);
     }
     let x = x.into_cells()?;
-    let shape = Axis::replaced(x.shape(), axis, &[count.min(i64::MAX as usize)]);
+    let shape = Axis::replaced(x.shape(), axis, &[count]);
     if shape.contains(&0) {
         return x.empty_like(&shape).map(Value::Array);
     }

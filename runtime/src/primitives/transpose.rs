@@ -9,6 +9,7 @@ use crate::{Array, Item, Result, Shape, Value, by_width, fail};
 const CHUNK: usize = 1 << 16;
 /// The side of the squares in which a matrix is turned, so that whole cache lines are read and written.
 const SIDE: usize = 8;
+const STRETCH: usize = 256;
 
 pub fn transpose(x: Value) -> Result<Value> {
     let order: Shape = (0..x.rank()).rev().collect();
@@ -139,9 +140,13 @@ fn turn_matrix<T: Item>(rows: Walk, columns: Walk, items: &[T], out: &mut [T]) {
             }
         }
     }
-    for row in whole_rows..rows.len {
-        let out = out[row * rows.to..][..whole_columns].iter_mut();
-        out.enumerate().for_each(|(column, slot)| slot.clone_from(&items[column * columns.from + row]));
+    // The rows left over take turns on each stretch of the source while it is in the cache.
+    for left in (0..whole_columns).step_by(STRETCH) {
+        for row in whole_rows..rows.len {
+            let out = out[row * rows.to..][left..whole_columns.min(left + STRETCH)].iter_mut();
+            out.zip(items[left * columns.from + row..].iter().step_by(columns.from))
+                .for_each(|(slot, item)| slot.clone_from(item));
+        }
     }
     for column in whole_columns..columns.len {
         let items = items[column * columns.from..][..rows.len].iter();

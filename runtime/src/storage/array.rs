@@ -1,7 +1,6 @@
 //! The reference-counted array and the header that generated code reads.
 
 use std::cell::Cell;
-use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::{fmt, slice};
 
@@ -38,8 +37,6 @@ pub mod layout {
     pub const LEN: usize = offset_of!(Header, len);
     /// 8 bits.
     pub const STORAGE: usize = offset_of!(Header, storage);
-    /// 32 bits.
-    pub const RANK: usize = offset_of!(Header, rank);
     /// Null unless the array is a view.
     pub const OWNER: usize = offset_of!(Header, owner);
     pub const BLOCK_BYTES: usize = offset_of!(Header, block_bytes);
@@ -56,7 +53,14 @@ pub struct Array(pub(super) NonNull<Header>);
 #[inline]
 pub fn item_count(shape: &[usize]) -> Result<usize> {
     let count = shape.iter().fold(1usize, |count, &length| count.saturating_mul(length));
-    if count <= pool::max_items() { Ok(count) } else { Err(over_the_limit(count)) }
+    match count {
+        // Lengths that grow saturate, and without items nothing else would stop them.
+        0 if shape.iter().any(|&length| length >= i64::MAX as usize) => {
+            Err(Error::new("too-large", "an axis is too long"))
+        }
+        _ if count > pool::max_items() => Err(over_the_limit(count)),
+        _ => Ok(count),
+    }
 }
 
 #[cold]
@@ -280,11 +284,6 @@ impl Array {
     #[inline]
     pub fn as_ptr(&self) -> *mut Header {
         self.0.as_ptr()
-    }
-
-    #[inline]
-    pub fn into_raw(self) -> *mut Header {
-        ManuallyDrop::new(self).as_ptr()
     }
 
     /// # Safety

@@ -23,8 +23,8 @@ pub struct Style {
     pub boxed: bool,
 }
 
-/// Deeper nesting, which only an untyped program can build, cannot be printed or compared.
-pub(crate) const MAX_NESTING: usize = 1000;
+/// Deeper nesting, which only an untyped program can build, cannot be printed.
+const MAX_NESTING: usize = 256;
 
 /// What a statement with this value prints, without the final line feed.
 pub fn render(value: &Value, style: Style) -> Result<String> {

@@ -3,6 +3,8 @@
 use std::mem::discriminant;
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::{Array, Int, Items, Storage, Value, by_int};
 
 /// Deeper contents are left out of a hash.
@@ -11,24 +13,39 @@ const HASHED_DEPTH: usize = 8;
 /// An Int that orders as the Float does, with both zeros alike and every NaN last.
 #[inline(always)]
 pub fn float_key(x: f64) -> i64 {
-    let bits = (x + 0.0).to_bits() as i64;
-    if x.is_nan() { i64::MAX } else { bits ^ ((bits >> 63) & i64::MAX) }
+    if x.is_nan() { i64::MAX } else { ordered_bits(x + 0.0) }
+}
+
+/// The bits of a Float, arranged to order as an Int. A NaN is at the end that its sign picks.
+#[inline(always)]
+pub fn ordered_bits(x: f64) -> i64 {
+    flip_negative(x.to_bits() as i64)
+}
+
+#[inline(always)]
+pub fn from_ordered_bits(bits: i64) -> f64 {
+    f64::from_bits(flip_negative(bits) as u64)
+}
+
+#[inline(always)]
+fn flip_negative(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
 }
 
 /// Runs of values that have yet to be compared. Keeping them in a list bounds the stack.
-type Pending<'a> = Vec<(&'a [Value], &'a [Value])>;
+type Pending<'a> = SmallVec<[(&'a [Value], &'a [Value]); 2]>;
 
 impl Value {
     /// Whether the shapes and all the items are equal. NaN matches only NaN.
     pub fn matches(&self, other: &Value) -> bool {
-        let mut pending = Vec::new();
+        let mut pending = Pending::new();
         same_surface(self, other, &mut pending) && settle(pending)
     }
 }
 
 /// Whether `len` items of two arrays match, from a start in each.
 pub fn same_items(x: &Array, x_start: usize, y: &Array, y_start: usize, len: usize) -> bool {
-    let mut pending = Vec::new();
+    let mut pending = Pending::new();
     same_run(x, x_start..x_start + len, y, y_start..y_start + len, &mut pending) && settle(pending)
 }
 

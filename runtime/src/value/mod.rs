@@ -11,7 +11,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub(crate) use compare::{float_key, hash_items, same_items};
+pub(crate) use compare::{float_key, from_ordered_bits, hash_items, ordered_bits, same_items};
 pub use function::{Callee, Function, FunctionData, Waiting};
 pub use holders::{Boxed, Shared, Tuple};
 pub use opaque::{Event, Key, Opaque, Outcome};

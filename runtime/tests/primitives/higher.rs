@@ -58,6 +58,20 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(12))]
+
+    #[test]
+    fn windows_on_threads(op in select(&["+", "-", "m_ax"][..]), seed: u64, rows in prop_oneof![2..9usize, 9..2000usize, 20_000..90_000usize], axis in 0..2usize, threads in 1..9usize) {
+        xtl_runtime::parallel::set_threads(threads);
+        let x = Items { kind: Kind::Floats, seed, storage: xtl_runtime::Storage::I8 }.both(&[rows, 400_000 / rows]).1;
+        let reduce = |operand| along(axis, function("r_/"), [operand, x.clone()]);
+        prop_assert!(reduce(function(op)) == reduce(hidden(op)));
+        let pairs = |operand| along(axis, function("n_wise"), [operand, Value::Int(-2), x.clone()]);
+        prop_assert!(pairs(function(op)) == pairs(hidden(op)));
+    }
+}
+
 #[test]
 fn a_float_scan_runs_on_from_its_exact_prefixes() {
     let items = Items { kind: Kind::Floats, seed: 7, storage: xtl_runtime::Storage::I8 };
