@@ -107,10 +107,15 @@ impl Span {
     }
 }
 
+/// Only the high bits are well mixed, which is enough to pick a bucket.
+#[inline(always)]
+fn mix<T: Int>(key: T) -> u64 {
+    (key.wide() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
 #[inline(always)]
 fn hash<T: Int>(key: T) -> u64 {
-    let mixed = (key.wide() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    (mixed ^ (mixed >> 32)).wrapping_mul(0xD1B5_4A32_D192_ED03)
+    (mix(key) ^ (mix(key) >> 32)).wrapping_mul(0xD1B5_4A32_D192_ED03)
 }
 
 /// Open addressing over indices of keys. It is kept so sparse that the first slot nearly always decides,
@@ -119,18 +124,16 @@ fn hash<T: Int>(key: T) -> u64 {
 struct HashTable<'a, T> {
     keys: &'a [T],
     slots: &'a [u32],
-    /// The high bits of the hash, which the keys of one bucket share.
-    skipped_bits: u32,
 }
 
 impl<T: Int> HashTable<'_, T> {
-    fn slots(keys: &[T], skipped_bits: u32) -> Result<Array> {
+    fn slots(keys: &[T]) -> Result<Array> {
         let len = (keys.len() * if keys.len() <= CACHED_KEYS { 8 } else { 2 }).next_power_of_two();
         let mut array = Array::scratch(Storage::I32, len)?;
         let slots = array.items_mut::<u32>();
         slots.fill(0);
         for (index, &key) in keys.iter().enumerate() {
-            let (slot, held, found) = HashTable { keys, slots, skipped_bits }.seek(key);
+            let (slot, held, found) = HashTable { keys, slots }.seek(key);
             slots[slot] = select_unpredictable(found, held, index) as u32;
         }
         Ok(array)
@@ -139,7 +142,7 @@ impl<T: Int> HashTable<'_, T> {
     /// The slot that holds the key or would, the index in it, and whether that is the key's.
     #[inline(always)]
     fn seek(&self, key: T) -> (usize, usize, bool) {
-        let mut slot = (hash(key) << self.skipped_bits >> (64 - self.slots.len().trailing_zeros())) as usize;
+        let mut slot = (hash(key) >> (64 - self.slots.len().trailing_zeros())) as usize;
         loop {
             let held = self.slots[slot] as usize;
             let difference = (self.keys[held].wide() ^ key.wide()) as usize;
@@ -170,16 +173,16 @@ const fn is_position<R>() -> bool {
 fn find_by_hash<T: Int, R: Int>(keys: &[T], probes: &[T], shape: &[usize]) -> Result<Array> {
     let (absent, mut result) = (one_past(keys)?, Array::blank(R::STORAGE, shape)?);
     if keys.len() <= CACHED_KEYS {
-        let slots = HashTable::slots(keys, 0)?;
-        let table = HashTable { keys, slots: slots.items(), skipped_bits: 0 };
+        let slots = HashTable::slots(keys)?;
+        let table = HashTable { keys, slots: slots.items() };
         parallel::for_chunks(result.items_mut::<R>(), CHUNK, &|start, out| {
             table.find_all(&probes[start..], out, absent, |index| index as i32 + 1);
         });
         return Ok(result);
     }
     // Keys and probes are dealt into the same buckets, so that each bucket's table stays in the cache.
-    let bits = bucket_bits(4 * keys.len());
-    let bucket_of = move |key: T| (hash(key) >> (64 - bits)) as usize;
+    let bits = bucket_bits(8 * keys.len());
+    let bucket_of = move |key: T| (mix(key) >> (64 - bits)) as usize;
     let (key_buckets, probe_buckets) =
         (Buckets::count(keys, 1 << bits, bucket_of), Buckets::count(probes, 1 << bits, bucket_of));
     let dealt_keys = key_buckets.dealt(|_, key| key)?;
@@ -200,8 +203,8 @@ fn find_by_hash<T: Int, R: Int>(keys: &[T], probes: &[T], shape: &[usize]) -> Re
         if keys.is_empty() || answers.is_empty() {
             answers.fill(R::truncate(if is_position::<R>() { absent.into() } else { 0 }));
         } else {
-            let slots = HashTable::slots(keys, bits)?;
-            let table = HashTable { keys, slots: slots.items(), skipped_bits: bits };
+            let slots = HashTable::slots(keys)?;
+            let table = HashTable { keys, slots: slots.items() };
             table.find_all(&dealt_probes[own_probes.clone()], answers, absent, |index| places[index]);
         }
         Ok(())
