@@ -3,10 +3,15 @@
 use std::mem::take;
 
 use super::{binary_op, scalar_count};
-use crate::primitives::{mix_contents, ravel, replicate, reshape};
+use crate::primitives::{grade, mix_contents, ravel, replicate, reshape, sort};
 use crate::scalar::{self, Operand, Spread, paired_shape};
 use crate::storage::{Collector, item_count};
-use crate::{Array, Builtin, Callee, Context, Entry, Function, Result, Shape, Storage, Value, Waiting};
+use crate::{
+    Array, Builtin, Callee, Context, Entry, Function, Int, Result, Shape, Storage, Value, Waiting, by_int, parallel,
+};
+
+/// The items that make rows worth sorting on threads.
+const THREADED: usize = 1 << 13;
 
 /// The results of `e_ach`: if they are functions, they wait for another array.
 fn results_or_waiting(results: Array) -> Value {
@@ -99,6 +104,13 @@ pub fn rank(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Va
     }
     let x = x.into_array()?;
     let (frame, shape) = x.shape().split_at(frame_rank);
+    if let Some(builtin @ (Builtin::Sort | Builtin::Grade)) = function.as_builtin()
+        && shape.len() == 1
+        && x.len() >= THREADED
+        && x.storage() != Storage::Values
+    {
+        return order_rows(builtin, &x, shape[0]).map(Value::Array);
+    }
     let mut results = Array::blank(Storage::Values, frame)?;
     let inner = x.len() / results.len().max(1);
     for (index, slot) in results.items_mut().iter_mut().enumerate() {
@@ -106,4 +118,32 @@ pub fn rank(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Va
             .apply(context, if shape.is_empty() { x.item(index) } else { x.view(index * inner, shape)?.into() })?;
     }
     mix_contents(frame, &|index| &results.items()[index]).map(Value::Array)
+}
+
+/// Sorts or grades each row, on threads.
+fn order_rows(builtin: Builtin, x: &Array, width: usize) -> Result<Array> {
+    fn on_threads<T: Int, R: Int>(
+        order: fn(Value) -> Result<Value>,
+        x: &Array,
+        width: usize,
+        out: &mut [R],
+    ) -> Result<()> {
+        let (storage, share) = (x.storage(), (THREADED / 2).next_multiple_of(width));
+        let mut shares: Vec<_> = x.items::<T>().chunks(share).zip(out.chunks_mut(share)).collect();
+        parallel::try_for_each(&mut shares, &|_, (items, out)| {
+            items.chunks(width).zip(out.chunks_mut(width)).try_for_each(|(items, out)| {
+                let mut row = Array::blank(storage, &[width])?;
+                row.items_mut().copy_from_slice(items);
+                out.copy_from_slice(order(row.into())?.into_array()?.items());
+                Ok(())
+            })
+        })
+    }
+    let (order, storage): (fn(Value) -> Result<Value>, _) = match builtin {
+        Builtin::Sort => (sort, x.storage()),
+        _ => (grade, Storage::for_ints(0, width as i64)),
+    };
+    let mut result = Array::blank(storage, x.shape())?;
+    by_int!(x.storage(), T => by_int!(storage, R => on_threads::<T, R>(order, x, width, result.items_mut())))?;
+    Ok(result)
 }

@@ -16,7 +16,9 @@ pub fn min_max<T: Int>(items: &[T]) -> (i64, i64) {
     if size_of_val(items) > 2 * CHUNK_BYTES && parallel::threads() > 1 {
         let mut parts: Vec<_> = items.chunks(CHUNK_BYTES / size_of::<T>()).map(|part| (part, (0, 0))).collect();
         parallel::for_each(&mut parts, &|_, (part, bounds)| *bounds = min_max(part));
-        return parts.iter().fold((i64::MAX, i64::MIN), |(min, max), &(_, bounds)| (min.min(bounds.0), max.max(bounds.1)));
+        return parts
+            .iter()
+            .fold((i64::MAX, i64::MIN), |(min, max), &(_, bounds)| (min.min(bounds.0), max.max(bounds.1)));
     }
     widest! {
         let (mut min, mut max) = (T::MAX, T::MIN);

@@ -75,4 +75,15 @@ proptest! {
         parallel::set_threads(threads);
         check(items, tally, probes, &[])?;
     }
+
+    #[test]
+    fn rows_on_threads(items in items(prop_oneof![number_kinds(), Just(Kind::Chars)].boxed()), width in 1..600usize, threads in 1..4usize) {
+        parallel::set_threads(threads);
+        let (model, x) = items.both(&[20_000 / width, width]);
+        for name in ["s_ort", "g_rade"] {
+            let row = |row: &[Atom]| call(function(name), [Model::vector(row.to_vec()).value()]).unwrap().items;
+            let expected = Model { shape: model.shape.clone(), items: model.items.chunks(width).flat_map(row).collect() };
+            prop_assert!(call(function("r_ank"), [function(name), Value::Int(1), x.clone()]) == Ok(expected), "{name}");
+        }
+    }
 }
