@@ -166,6 +166,7 @@ impl Notes<'_> {
                             "the runtime is called for {}, which has no loop form for these arguments",
                             builtin.name()
                         ),
+                        Task::Pick { .. } => "the runtime is called to fetch a box".to_owned(),
                         Task::Multiply(_) => "the runtime is called for its blocked matrix product".to_owned(),
                         Task::Convert => {
                             "the runtime is called to widen an array, or for a value whose rank is not fixed".to_owned()
@@ -176,6 +177,7 @@ impl Notes<'_> {
                 Op::Join => {
                     self.add(self.span, "the runtime is called to join arrays, in place where one has room".to_owned())
                 }
+                Op::Grow { .. } => self.add(self.span, "a few items are joined to an array in place".to_owned()),
                 _ => {}
             }
             for inner in &stmt.blocks {

@@ -1,5 +1,6 @@
 //! The call into generated code, and its calls back out.
 
+use std::mem::take;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -155,7 +156,11 @@ impl Compiled {
         leaves.for_each(drop);
         let result = match (&site.task, &mut args[..]) {
             (Task::Apply(_), [function, args @ ..]) => abi::apply(host, function, args),
-            (Task::Convert, [value]) => Some(std::mem::take(value)),
+            (&Task::Pick { opens }, [vector, Value::Int(position)]) => match take(vector).into_array().ok().map(|items| items.item(*position as usize)) {
+                Some(Value::Boxed(item)) if opens => Some(item.into_content()),
+                item => item.filter(|_| !opens),
+            },
+            (Task::Convert, [value]) => Some(take(value)),
             (Task::Multiply([tx, ty]), [Value::Array(x), Value::Array(y)]) => matrix_product(x, *tx, y, *ty).ok(),
             _ => None,
         };

@@ -32,6 +32,12 @@ pub extern "C" fn join(front: Array, back: Array) -> Option<Array> {
     .ok()
 }
 
+/// The array with one owner and more cells, whose items the caller stores.
+pub extern "C" fn grow(array: Array, cells: usize, items: usize, in_front: usize) -> Option<Array> {
+    let storage = array.storage();
+    array.grown(storage, items, cells, in_front != 0).ok()
+}
+
 fn with_tally(array: &Array, tally: usize) -> Shape {
     let mut shape = Shape::from_slice(array.shape());
     shape[0] = tally;

@@ -10,7 +10,7 @@ mod maths;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicU32;
 
-pub use arrays::{allocate, data_of, join, release, reshape, slice, unique};
+pub use arrays::{allocate, data_of, grow, join, release, reshape, slice, unique};
 pub use launch::{WORK_FOR_THREADS, launch};
 pub use maths::Maths;
 

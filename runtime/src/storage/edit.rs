@@ -122,15 +122,20 @@ impl Array {
     /// An array with one owner grows in place, or else moves to a buffer with room to do so the next time,
     /// which makes a run of joins at either end take time in proportion to what is added.
     #[inline]
-    pub fn joined(mut self, other: &Array, cells: usize, in_front: bool) -> Result<Array> {
+    pub fn joined(self, other: &Array, cells: usize, in_front: bool) -> Result<Array> {
+        let (storage, at) = (self.storage().common(other.storage()), if in_front { 0 } else { self.len() });
+        let mut grown = self.grown(storage, other.len(), cells, in_front)?;
+        grown.copy_from(at, other, 0, other.len());
+        Ok(grown)
+    }
+
+    /// `joined`, leaving the added items blank.
+    #[inline]
+    pub(crate) fn grown(mut self, storage: Storage, added: usize, cells: usize, in_front: bool) -> Result<Array> {
         assert!(self.rank() > 0, "a join needs a first axis");
-        let (storage, added) = (self.storage(), other.len());
         let (len, bytes) = (item_count(&[self.len() + added])?, added * storage.width());
-        if !(self.make_unique()
-            && storage.common(other.storage()) == storage
-            && self.spare_bytes()[usize::from(!in_front)] >= bytes)
-        {
-            return self.joined_elsewhere(other, cells, in_front);
+        if !(self.make_unique() && storage == self.storage() && self.spare_bytes()[usize::from(!in_front)] >= bytes) {
+            return self.grown_elsewhere(storage, added, cells, in_front);
         }
         // SAFETY: the array is unique and its buffer has the room; new `Values` items are written before use.
         unsafe {
@@ -142,13 +147,12 @@ impl Array {
             (header.data, header.len) = (header.data.min(fresh), len);
             *self.0.add(1).cast::<usize>().as_mut() += cells;
         }
-        self.copy_from(if in_front { 0 } else { len - added }, other, 0, added);
         Ok(self)
     }
 
     #[inline(never)]
-    fn joined_elsewhere(mut self, other: &Array, cells: usize, in_front: bool) -> Result<Array> {
-        let (old, added, storage) = (self.len(), other.len(), self.storage().common(other.storage()));
+    fn grown_elsewhere(mut self, storage: Storage, added: usize, cells: usize, in_front: bool) -> Result<Array> {
+        let old = self.len();
         let bytes = (old + added) * storage.width();
         // Only an array that has one owner is likely to be joined to again, but a little room costs nothing.
         let room = match bytes {
@@ -168,7 +172,6 @@ impl Array {
         } else {
             grown.copy_from(at, &self, 0, old);
         }
-        grown.copy_from(if in_front { 0 } else { old }, other, 0, added);
         Ok(grown)
     }
 }

@@ -112,7 +112,7 @@ impl Builder {
 
     /// An item by its place in row-major order.
     pub fn item(&mut self, array: Var, offset: Var) -> Var {
-        if let Some(stmt) = self.stmt(array).filter(|stmt| stmt.op == Op::Reshape && !self.known(stmt.args[0]).consumed)
+        if let Some(stmt) = self.stmt(array).filter(|stmt| stmt.op == Op::Reshape && self.is_intact(stmt.args[0]))
         {
             return self.item(stmt.args[0], offset);
         }
@@ -174,16 +174,15 @@ impl Builder {
 
     /// Whether computing an item is no dearer than loading it, and keeps no changed array alive.
     fn is_view(&self, stmt: &Stmt) -> bool {
-        let intact = |array: Var| !self.known(array).consumed;
         match &stmt.op {
-            Op::Slice | Op::Reshape => intact(stmt.args[0]),
+            Op::Slice | Op::Reshape => self.is_intact(stmt.args[0]),
             Op::Nest(nest) if nest.only_builds() && stmt.size <= VIEW_SIZE => {
                 let body = &stmt.blocks[0];
                 let is_index_work = |stmt: &Rc<Stmt>| {
                     matches!(stmt.op, Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Wrap))
                         && stmt.args.iter().all(|&arg| !self.is_read_in(arg, &body.stmts))
                 };
-                let is_read = |stmt: &Rc<Stmt>| matches!(stmt.op, Op::At | Op::Item) && intact(stmt.args[0]);
+                let is_read = |stmt: &Rc<Stmt>| matches!(stmt.op, Op::At | Op::Item) && self.is_intact(stmt.args[0]);
                 matches!(body.exit, Exit::Yield(_))
                     && body.stmts.iter().all(|stmt| is_read(stmt) || is_index_work(stmt))
             }
@@ -292,6 +291,10 @@ impl Builder {
         let ty = self.array_type(self.array(array).storage, self.range(array), extents);
         let args = std::iter::once(array).chain(extents.iter().copied()).collect();
         self.add(Op::Reshape, args, Vec::new(), &[ty], Effects::GUARDED)[0]
+    }
+
+    fn is_intact(&self, array: Var) -> bool {
+        !self.known(array).consumed
     }
 
     /// Notes that an array, and so whatever it is a part of, is about to be changed in place.

@@ -289,7 +289,7 @@ impl Builder {
         let in_loop = self.scopes.iter().any(|scope| matches!(scope.control, Control::Repeat { .. }));
         if !in_loop
             || effects.intersects(pinned)
-            || matches!(op, Op::Allocate | Op::Unique | Op::For(_) | Op::Parallel(_))
+            || matches!(op, Op::Allocate | Op::Unique | Op::Grow { .. } | Op::For(_) | Op::Parallel(_))
         {
             return here;
         }

@@ -78,7 +78,7 @@ impl<'a> Emitter<'a> {
         let (from, to) = (self.value(stmt.args[0]), self.value(stmt.args[1]));
         let (after, starts) = (self.block_for(&stmt.results), self.flatten(&stmt.args[2..], &stmt.results));
         let rest = match self.plans.get(&Rc::as_ptr(stmt)).filter(|_| self.plan.is_none()) {
-            Some(plan) => self.count_in_lanes(stmt, each, plan, (from, to), starts, after),
+            Some(plan) => self.count_in_lanes(stmt, plan, (from, to), starts, after),
             None => Some((from, starts)),
         };
         match rest {
@@ -89,7 +89,7 @@ impl<'a> Emitter<'a> {
         self.arrive(after, &stmt.results);
     }
 
-    fn offset(&mut self, x: Value, n: i64) -> Value {
+    pub fn offset(&mut self, x: Value, n: i64) -> Value {
         let n = self.int(n);
         self.f.ins().iadd(x, n)
     }
@@ -171,26 +171,20 @@ impl<'a> Emitter<'a> {
     fn count_in_lanes(
         &mut self,
         stmt: &Stmt,
-        each: &For,
         plan: &'a Plan,
         (from, to): (Value, Value),
         starts: Values,
         after: clif::Block,
     ) -> Option<(Value, Values)> {
-        let (body, lanes, reductions) =
-            (&stmt.blocks[0], plan.lanes as i64, each.reductions.as_deref().unwrap_or_default());
+        let (body, lanes) = (&stmt.blocks[0], plan.lanes as i64);
         let steps = self.unit.as_int(stmt.args[1]).zip(self.unit.as_int(stmt.args[0])).map(|(to, from)| to - from);
-        let has_rest = steps.is_none_or(|steps| steps < lanes || (steps % lanes != 0 && !reductions.is_empty()));
+        let has_rest = steps.is_none_or(|steps| steps < lanes || (steps % lanes != 0 && !starts.is_empty()));
         let (rest, finish, last) = (self.block_for(&body.params), self.f.create_block(), self.offset(to, -lanes));
 
         self.plan = Some(plan);
         let header = self.f.create_block();
         let mut first = vec![from];
-        for ((&op, &start), &total) in reductions.iter().zip(&starts).zip(&body.params[1..]) {
-            let neutral = if matches!(op, Binary::Add | Binary::Xor) { self.int(0) } else { start };
-            let (ty, count) = self.slots(total);
-            first.extend(std::iter::repeat_n(self.splat(neutral, ty), count));
-        }
+        first.extend(plan.totals.iter().zip(&starts).map(|(&total, &start)| self.start_total(total, start)));
         for &value in &first {
             self.f.append_block_param(header, self.f.func.dfg.value_type(value));
         }
@@ -217,11 +211,9 @@ impl<'a> Emitter<'a> {
         self.f.ins().brif(has_more, header, &block_args(&[&[index], &totals[..]].concat()), finish, &[]);
 
         self.f.switch_to_block(finish);
-        self.define(&body.params[1..], &totals);
-        let fold = |((&op, &start), &total): ((&Binary, &Value), &Var)| self.fold_lanes(op, total, start);
-        let totals: Values = reductions.iter().zip(&starts).zip(&body.params[1..]).map(fold).collect();
+        let totals: Values = (0..totals.len()).map(|place| self.finish_total(plan.totals[place], totals[place], starts[place])).collect();
         self.plan = None;
-        if reductions.is_empty() {
+        if starts.is_empty() {
             // The last lanes overlap steps that are done, which only stores the same items again.
             let is_short = self.f.ins().icmp(IntCC::SignedLessThan, index, to);
             self.f.ins().brif(is_short, header, &[last.into()], after, &[]);

@@ -1,5 +1,6 @@
 //! Arrays as wholes, and calls: mostly the runtime's work, reached through its C ABI.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types};
 use cranelift_module::Module;
 use xtl_runtime::abi::{self, status};
@@ -7,18 +8,17 @@ use xtl_runtime::storage::layout;
 
 use super::arithmetic::{item_flags, item_type};
 use super::function::{Emitter, Values};
-use crate::jit::ir::{Access, Op, Stmt};
+use crate::jit::ir::{Access, ArrayType, Op, Stmt};
 
 impl Emitter<'_> {
-    fn add_references(&mut self, array: Value, references: Value, change: i64) {
-        let change = self.int(change);
-        let references = self.f.ins().iadd(references, change);
-        self.f.ins().store(MemFlagsData::trusted(), references, array, layout::REFS as i32);
+    fn add_to_field(&mut self, array: Value, field: usize, change: i64) {
+        let before = self.field(array, field);
+        let after = self.offset(before, change);
+        self.f.ins().store(MemFlagsData::trusted(), after, array, field as i32);
     }
 
     pub fn retain(&mut self, array: Value) {
-        let references = self.field(array, layout::REFS);
-        self.add_references(array, references, 1);
+        self.add_to_field(array, layout::REFS, 1);
     }
 
     pub fn release(&mut self, array: Value) {
@@ -56,21 +56,49 @@ impl Emitter<'_> {
         array
     }
 
-    /// The usual case, an array of its own with one reference, takes no call.
-    fn unique(&mut self, array: Value) -> Value {
+    fn is_shared(&mut self, array: Value) -> Value {
         let (references, owner, one) = (self.field(array, layout::REFS), self.field(array, layout::OWNER), self.int(1));
         let others = self.f.ins().bxor(references, one);
-        let is_shared = self.f.ins().bor(others, owner);
-        let (copy, after) = (self.f.create_block(), self.f.create_block());
+        self.f.ins().bor(others, owner)
+    }
+
+    /// Edits an array in place unless there is an obstacle, and otherwise has the runtime give another.
+    fn in_place(&mut self, obstacle: Value, edit: impl FnOnce(&mut Self), otherwise: *const (), args: &[Value]) -> Value {
+        let [quick, slow, after] = [(); 3].map(|()| self.f.create_block());
         let result = self.f.append_block_param(after, types::I64);
-        self.f.ins().brif(is_shared, copy, &[], after, &[array.into()]);
-        self.f.set_cold_block(copy);
-        self.f.switch_to_block(copy);
-        let own = self.call_for_word(abi::unique as _, &[array]);
-        self.f.ins().jump(after, &[own.into()]);
+        self.f.ins().brif(obstacle, slow, &[], quick, &[]);
+        self.f.switch_to_block(quick);
+        edit(self);
+        self.f.ins().jump(after, &[args[0].into()]);
+        self.f.set_cold_block(slow);
+        self.f.switch_to_block(slow);
+        let other = self.call_for_array(otherwise, args);
+        self.f.ins().jump(after, &[other.into()]);
         self.f.switch_to_block(after);
-        self.unless(result, status::ERROR);
         result
+    }
+
+    fn grow(&mut self, array: Value, ty: &ArrayType, cells: usize, items: usize, in_front: bool) -> Value {
+        let (data, width) = (self.field(array, layout::DATA), ty.storage.width());
+        let (needed, available) = if in_front {
+            (self.offset(array, (layout::SHAPE + 8 * ty.extents.len() + items * width) as i64), data)
+        } else {
+            let (len, bytes) = (self.field(array, layout::LEN), self.field(array, layout::BLOCK_BYTES));
+            let end = self.address(Access { storage: ty.storage, displacement: 0 }, data, len);
+            (self.offset(end, (items * width + layout::PADDING) as i64), self.f.ins().iadd(array, bytes))
+        };
+        let (is_full, is_shared) = (self.f.ins().icmp(IntCC::UnsignedGreaterThan, needed, available), self.is_shared(array));
+        let is_full = self.f.ins().uextend(types::I64, is_full);
+        let obstacle = self.f.ins().bor(is_full, is_shared);
+        let edit = |this: &mut Self| {
+            this.add_to_field(array, layout::LEN, items as i64);
+            this.add_to_field(array, layout::SHAPE, cells as i64);
+            if in_front {
+                this.add_to_field(array, layout::DATA, -((items * width) as i64));
+            }
+        };
+        let args = [array, self.int(cells as i64), self.int(items as i64), self.int(in_front.into())];
+        self.in_place(obstacle, edit, abi::grow as _, &args)
     }
 
     /// An operation for which `Op::is_scalar` does not hold, and that has no blocks.
@@ -83,7 +111,11 @@ impl Emitter<'_> {
             },
             Op::Allocate => self.allocate(stmt, args),
             Op::Pack => self.pack(stmt, args),
-            Op::Unique => self.unique(args[0]),
+            Op::Unique => {
+                let is_shared = self.is_shared(args[0]);
+                self.in_place(is_shared, |_| {}, abi::unique as _, args)
+            }
+            Op::Grow { cells, items, in_front } => self.grow(args[0], self.unit.array(stmt.results[0]), cells, items, in_front),
             Op::Join => self.call_for_array(abi::join as _, args),
             Op::Slice => self.call_for_array(abi::slice as _, args),
             Op::Reshape => {

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{ConstantData, InstBuilder, Type, Value, types};
 
 use super::function::{Emitter, Values};
 use super::scalar_type;
-use crate::jit::ir::{self, Binary, Var};
+use crate::jit::ir::{self, Var};
 use crate::jit::passes::vectorise::{Form, Plan, REGISTER_BYTES};
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub fn int_lanes(width: usize) -> Type {
         .expect("1 to 8 bytes")
 }
 
-fn lane_bytes(ty: Type) -> usize {
+pub fn lane_bytes(ty: Type) -> usize {
     ty.lane_type().bytes() as usize
 }
 
@@ -44,6 +44,7 @@ impl<'a> Emitter<'a> {
     pub fn slots(&self, var: Var) -> (Type, usize) {
         match self.plan.and_then(|plan| plan.form(var)) {
             Some(Form::Packed(width)) => (self.register_type(var, width), self.lanes().registers(width)),
+            Some(Form::Total(width)) => (int_lanes(width), 1),
             _ => (scalar_type(self.unit.ty(var)), 1),
         }
     }
@@ -52,8 +53,9 @@ impl<'a> Emitter<'a> {
     pub fn flatten(&mut self, vars: &[Var], targets: &[Var]) -> Values {
         let mut values = Values::new();
         for (&var, &target) in vars.iter().zip(targets) {
-            match self.slots(target).0 {
-                ty if ty.is_vector() => values.extend(self.packed(var, lane_bytes(ty))),
+            match self.plan.and_then(|plan| plan.form(target)) {
+                Some(Form::Packed(width)) => values.extend(self.packed(var, width)),
+                Some(Form::Total(_)) => values.push(self.register_of(target)),
                 _ => values.push(self.value(var)),
             }
         }
@@ -203,19 +205,5 @@ impl<'a> Emitter<'a> {
                 (0..lanes).map(lane).collect()
             }
         }
-    }
-
-    /// Combines all the lanes of a total, and a start.
-    pub fn fold_lanes(&mut self, op: Binary, total: Var, start: Value) -> Value {
-        let ty = self.slots(total).0;
-        let registers = self.packed(total, lane_bytes(ty));
-        let mut register = registers.into_iter().reduce(|a, b| self.binary(op, a, b)).expect("it has a register");
-        for half in [8, 4, 2, 1].into_iter().filter(|&half| half >= lane_bytes(ty)) {
-            let upper = self.shuffle([register; 2], ty, |byte| byte ^ half);
-            register = self.binary(op, register, upper);
-        }
-        let lane = self.f.ins().extractlane(register, 0);
-        let lane = self.widened(lane);
-        self.binary(op, start, lane)
     }
 }

@@ -8,6 +8,7 @@ mod control;
 mod function;
 mod heap;
 mod lanes;
+mod totals;
 mod vector;
 
 use std::fmt::Write;

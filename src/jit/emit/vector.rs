@@ -74,7 +74,8 @@ impl Emitter<'_> {
         self.settle_checks_before(stmt);
         let result = match self.lanes().operation(self.unit, stmt).expect("the plan has a form for it") {
             Form::Affine(_) => Some(self.affine(stmt)),
-            Form::Packed(width) => self.in_registers(stmt, width),
+            Form::Packed(width) if let Some(total) = self.lanes().total(stmt) => self.add_to_total(total, width),
+            Form::Packed(width) | Form::Total(width) => self.in_registers(stmt, width),
             Form::Split => {
                 let args: Vec<_> = stmt.args.iter().map(|&arg| self.split(arg)).collect();
                 let lane = |lane: usize| self.scalar(stmt, &args.iter().map(|arg| arg[lane]).collect::<Values>());
@@ -147,6 +148,7 @@ impl Emitter<'_> {
                 self.pending.on_ints |= self.tests_ints(args[0]);
                 return None;
             }
+            Op::Load(access) if self.lanes().looks_up(self.unit, stmt) => self.look_up(stmt, access, width),
             Op::Load(access) => self.load_lanes(stmt, access, width),
             Op::Store(access) => {
                 self.store_lanes(stmt, access, width);
@@ -156,7 +158,7 @@ impl Emitter<'_> {
         }))
     }
 
-    fn is_mask(&self, var: Var) -> bool {
+    pub fn is_mask(&self, var: Var) -> bool {
         matches!(self.values.get(&var), Some(Wide::Masks(_)))
     }
 
@@ -220,6 +222,13 @@ impl Emitter<'_> {
             .rev()
             .map(|register| self.shuffle([register; 2], self.type_of(register), mirror))
             .collect()
+    }
+
+    fn look_up(&mut self, stmt: &Stmt, access: Access, width: usize) -> Values {
+        let (base, places) = (self.value(stmt.args[1]), self.packed(stmt.args[2], width));
+        let table = self.f.ins().load(types::I8X16, item_flags(), base, access.bytes(0));
+        let items = self.resize(places, 1, true).into_iter().map(|places| self.f.ins().swizzle(table, places)).collect();
+        self.resize(items, width, true)
     }
 
     fn store_lanes(&mut self, stmt: &Stmt, access: Access, width: usize) {

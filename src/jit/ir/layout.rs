@@ -62,6 +62,8 @@ pub enum Task {
     Apply(Builtin),
     /// Gives its argument back, in the result's layout.
     Convert,
+    /// An item of a vector by its position from 0, or else what is in that box.
+    Pick { opens: bool },
     /// A product of Float matrices, each of which may be given transposed.
     Multiply([bool; 2]),
 }
@@ -197,8 +199,10 @@ impl Leaf {
                     return None;
                 }
                 let in_range = to == Storage::F64 || array.is_empty() || Range::of_storage(from).within(ty.range);
-                (in_range || item_range(&array).within(ty.range))
-                    .then(|| array.to_storage(to).ok().map(Value::Array))?
+                if !(in_range || item_range(&array).within(ty.range)) {
+                    return None;
+                }
+                if from == to { Some(array) } else { array.to_storage(to).ok() }.map(Value::Array)
             }
             _ => None,
         }

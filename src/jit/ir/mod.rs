@@ -174,6 +174,15 @@ impl Stmt {
         self.own_effects.contains(Effects::UNBOUNDED)
     }
 
+    /// The shape whose indices a nest or an update visits.
+    pub fn extents(&self) -> Option<&[Var]> {
+        match &self.op {
+            Op::Nest(nest) => Some(&self.args[..nest.rank]),
+            Op::Update(_) => Some(&self.args[1..]),
+            _ => None,
+        }
+    }
+
     pub fn nest(&self) -> Option<&Nest> {
         if let Op::Nest(nest) = &self.op { Some(nest) } else { None }
     }
@@ -181,7 +190,7 @@ impl Stmt {
     /// The arguments whose references it takes over, and which it may therefore change in place.
     pub fn consumed(&self) -> &[Var] {
         match self.op {
-            Op::Slice | Op::Reshape | Op::Update(_) | Op::Unique => &self.args[..1],
+            Op::Slice | Op::Reshape | Op::Update(_) | Op::Unique | Op::Grow { .. } => &self.args[..1],
             Op::Join | Op::Loop(_) | Op::Call(_) | Op::Runtime(_) | Op::Nest(_) | Op::For(_) => &self.args,
             _ => &[],
         }

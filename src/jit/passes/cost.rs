@@ -21,8 +21,7 @@ pub fn count(unit: &Unit, extents: &[Var]) -> f64 {
 /// How often one run of a statement runs its blocks.
 pub fn steps(unit: &Unit, stmt: &Stmt) -> f64 {
     match &stmt.op {
-        Op::Nest(nest) => count(unit, &stmt.args[..nest.rank]),
-        Op::Update(_) => count(unit, &stmt.args[1..]),
+        _ if let Some(extents) = stmt.extents() => count(unit, extents),
         Op::For(_) => {
             (expected(unit.ty(stmt.args[1]).range()) - unit.as_int(stmt.args[0]).unwrap_or(0) as f64).max(0.0)
         }

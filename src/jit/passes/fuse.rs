@@ -175,8 +175,8 @@ impl Survey {
         let was_independent = self.in_independent_nest;
         self.in_independent_nest |= stmt.nest().is_some_and(|nest| !nest.carries());
         for block in &stmt.blocks {
-            let nest = stmt.nest().filter(|_| visits_all);
-            self.levels.push(nest.map(|nest| (block.params[..nest.rank].into(), stmt.args[..nest.rank].into())));
+            let extents = stmt.extents().filter(|_| visits_all);
+            self.levels.push(extents.map(|extents| (block.params[..extents.len()].into(), extents.into())));
             self.block(unit, block, inner);
             self.levels.pop();
         }

@@ -48,6 +48,10 @@ impl Rewrite for Lowerer<'_> {
                 )]
             }
             Op::Nest(nest) => self.nest(stmt, nest, &args),
+            Op::Join if let Some(short) = args.iter().rposition(|&part| b.array(part).is_short()) => {
+                b.fire(Rule::EditInPlace);
+                smallvec![append(b, args[1 - short], args[short], short == 0, b.ty(stmt.results[0]).clone())]
+            }
             Op::Update(span) => {
                 b.fire(Rule::EditInPlace);
                 let array = b.add(
@@ -72,6 +76,25 @@ fn access(b: &Builder, array: Var) -> Access {
 fn store(b: &mut Builder, array: Var, offset: Var, item: Var) {
     let (access, base) = (access(b, array), b.data(array));
     b.add(Op::Store(access), smallvec![array, base, offset, item], Vec::new(), &[], Effects::STORES);
+}
+
+/// A join that stores a few items straight into the spare room of an array.
+fn append(b: &mut Builder, long: Var, short: Var, in_front: bool, ty: Type) -> Var {
+    let (cells, items) = (b.array(short).extents[0].lo as usize, b.array(short).count().lo as usize);
+    let extents = b.extents(long);
+    let first = if in_front { b.int(0) } else { b.product(&extents) };
+    let (data, places) = (b.data(short), 0..items as i64);
+    let load = |place| {
+        let place = b.int(place);
+        b.known_item(short, place, false).unwrap_or_else(|| b.read(Op::Load(access(b, short)), smallvec![short, data, place], true))
+    };
+    let added: Vec<_> = places.map(load).collect();
+    let array = b.add(Op::Grow { cells, items, in_front }, smallvec![long], Vec::new(), &[ty], Effects::empty())[0];
+    for (place, item) in (0..).zip(added) {
+        let offset = b.add_constant(first, place);
+        store(b, array, offset, item);
+    }
+    array
 }
 
 fn close_for(

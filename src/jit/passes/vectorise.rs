@@ -31,6 +31,8 @@ pub enum Form {
     Packed(usize),
     /// A scalar for each lane.
     Split,
+    /// One register that the loop carries, with lanes of this many bytes.
+    Total(usize),
 }
 
 pub struct Plan {
@@ -38,6 +40,34 @@ pub struct Plan {
     /// The bytes in the narrowest lane.
     pub base: usize,
     pub forms: FxHashMap<Var, Form>,
+    /// For each value that the loop carries.
+    pub totals: Vec<Total>,
+}
+
+/// An Int to which each step adds a term, by an operation that can be regrouped.
+#[derive(Clone, Copy)]
+pub struct Total {
+    pub param: Var,
+    pub op: Binary,
+    pub term: Var,
+    /// Each step uses the total so far, so all lanes of the register hold that. Otherwise each holds a part.
+    pub is_running: bool,
+}
+
+fn totals(unit: &Unit, body: &Block) -> Option<Vec<Total>> {
+    let uses = |var: Var| {
+        let mut count = 0;
+        body.each_use(&mut |used| count += usize::from(used == var));
+        count
+    };
+    let total = |(&param, &next): (&Var, &Var)| {
+        use Binary::*;
+        let stmt = unit.stmt(next).filter(|stmt| body.stmts.iter().any(|own| Rc::ptr_eq(own, stmt)))?;
+        let (Op::Binary(op @ (Add | Min | Max | And | Or | Xor)), &[x, y]) = (&stmt.op, &stmt.args[..]) else { return None };
+        let term = if x == param { y } else { x };
+        (stmt.args.contains(&param) && uses(param) == 1).then(|| Total { param, op: *op, term, is_running: uses(next) > 1 })
+    };
+    body.params[1..].iter().zip(body.exit.vars()).map(total).collect()
 }
 
 pub type Plans = FxHashMap<*const Stmt, Plan>;
@@ -54,6 +84,23 @@ impl Plan {
     /// The narrowest lane that holds a variable.
     pub fn width(&self, unit: &Unit, var: Var) -> usize {
         unit.ty(var).range().storage().width().max(self.base)
+    }
+
+    /// The total to which a statement adds.
+    pub fn total(&self, stmt: &Stmt) -> Option<Total> {
+        self.totals.iter().copied().find(|total| stmt.args.contains(&total.param))
+    }
+
+    /// Whether a load picks bytes from a table that fits one register.
+    pub fn looks_up(&self, unit: &Unit, stmt: &Stmt) -> bool {
+        let is_of_bytes = matches!(stmt.op, Op::Load(access) if access.storage.width() == 1);
+        let is_near = unit.ty(stmt.args[2]).range().within(Range::new(0, REGISTER_BYTES as i64 - 1));
+        is_of_bytes && is_near && self.form(stmt.args[1]).is_none() && matches!(self.form(stmt.args[2]), Some(Form::Packed(_)))
+    }
+
+    /// The width in which a variable is held, or else would be.
+    pub fn held_width(&self, unit: &Unit, var: Var) -> usize {
+        if let Some(Form::Packed(width) | Form::Total(width)) = self.form(var) { width } else { self.width(unit, var) }
     }
 
     pub fn varies(&self, stmt: &Stmt) -> bool {
@@ -75,6 +122,8 @@ impl Plan {
             Some(_) => None,
         };
         Some(match (&stmt.op, &stmt.args[..]) {
+            (_, _) if let Some(total) = self.total(stmt) => Form::Packed(self.held_width(unit, total.param)),
+            (Op::Load(_), _) if self.looks_up(unit, stmt) => Form::Packed(self.base),
             (&Op::Binary(op @ (Add | Sub)), &[x, y]) if let Some((x, y)) = step(x).zip(step(y)) => {
                 Form::Affine(x.zip(y).map(|(x, y)| if op == Add { x.wrapping_add(y) } else { x.wrapping_sub(y) }))
             }
@@ -161,12 +210,13 @@ impl Planner<'_> {
         };
         let scalar_step = (inner + LOOP_OVERHEAD).max(latency(unit, &stmt.blocks[0]) * ISSUE_WIDTH);
         let (mut best, mut best_plan) = (if self.eager { f64::INFINITY } else { steps * scalar_step }, None);
-        let is_plain = each.reductions.is_some() && !stmt.effects.intersects(Effects::HEAP | Effects::BARRIER);
+        let is_regular = each.reductions.is_some() || !(each.backward || each.may_settle || stmt.results.is_empty());
+        let totals = totals(unit, &stmt.blocks[0]).filter(|_| is_regular && !stmt.effects.intersects(Effects::HEAP | Effects::BARRIER));
         for (base, unroll) in
-            [8, 4, 2, 1].into_iter().flat_map(|base| [1, 2, 3, 4, 8].map(|unroll| (base, unroll))).filter(|_| is_plain)
+            [8, 4, 2, 1].into_iter().flat_map(|base| [1, 2, 3, 4, 8].map(|unroll| (base, unroll)))
         {
-            let lanes = REGISTER_BYTES / base * unroll;
-            let Some(trial) = (lanes as f64 <= steps).then(|| Trial::of(unit, stmt, lanes, base)).flatten() else {
+            let (Some(totals), lanes) = (&totals, REGISTER_BYTES / base * unroll) else { break };
+            let Some(trial) = (lanes as f64 <= steps).then(|| Trial::of(unit, stmt, lanes, base, totals)).flatten() else {
                 continue;
             };
             let is_exact = unit.is_constant(stmt.args[1]);
@@ -214,12 +264,27 @@ struct Trial<'u> {
 }
 
 impl<'u> Trial<'u> {
-    fn of(unit: &'u Unit, stmt: &Stmt, lanes: usize, base: usize) -> Option<Trial<'u>> {
-        let plan =
-            Plan { lanes, base, forms: [(stmt.blocks[0].params[0], Form::Affine(Some(1)))].into_iter().collect() };
+    fn of(unit: &'u Unit, stmt: &Stmt, lanes: usize, base: usize, totals: &[Total]) -> Option<Trial<'u>> {
+        let body = &stmt.blocks[0];
+        let mut plan = Plan { lanes, base, forms: FxHashMap::default(), totals: totals.to_vec() };
+        plan.forms.insert(body.params[0], Form::Affine(Some(1)));
+        for (total, &next) in totals.iter().zip(body.exit.vars()) {
+            let width = [total.param, total.term, next].map(|var| plan.width(unit, var)).into_iter().fold(base, usize::max);
+            plan.forms.insert(total.param, Form::Total(width));
+        }
         let mut trial = Trial { unit, plan, cost: 0.0, size: 0.0, converted: FxHashSet::default() };
-        trial.cost = trial.loop_body(&stmt.blocks[0])?;
+        trial.cost = trial.block(body, &[])? + LOOP_OVERHEAD;
         Some(trial)
+    }
+
+    fn total(&mut self, total: Total, width: usize) -> f64 {
+        let from = if total.is_running { width } else { self.plan.held_width(self.unit, total.term).min(width) };
+        let instructions = match total.is_running {
+            true => self.plan.registers(width) * (3 + 2 * (REGISTER_BYTES / width).ilog2() as usize),
+            false => self.plan.registers(from) + 2 * (width / from).ilog2() as usize,
+        };
+        self.size += instructions as f64;
+        instructions as f64 + self.convert(total.term, Some(from))
     }
 
     fn pack(&mut self, vars: &[Var]) {
@@ -291,15 +356,15 @@ impl<'u> Trial<'u> {
     }
 
     fn operation(&mut self, stmt: &Stmt, form: Form) -> f64 {
-        let operands = if matches!(stmt.op, Op::Load(_) | Op::Store(_)) {
-            &stmt.args[if form == Form::Split { 1 } else { 3 }..]
-        } else {
-            &stmt.args
+        let operands = match (&stmt.op, form) {
+            (_, Form::Packed(width)) if let Some(total) = self.plan.total(stmt) => return self.total(total, width),
+            (Op::Load(_) | Op::Store(_), Form::Packed(_)) if self.plan.stride(stmt).is_some() => &stmt.args[3..],
+            _ => &stmt.args[..],
         };
         let (instructions, width) = match form {
             Form::Affine(_) => (1.0, None),
             Form::Split => (self.plan.lanes as f64, None),
-            Form::Packed(width) => {
+            Form::Packed(width) | Form::Total(width) => {
                 let each = match stmt.op {
                     Op::Checked(..) => 3.0,
                     Op::Binary(Binary::Mul | Binary::Min | Binary::Max | Binary::UnsignedAtMost) if width == 8 => 2.0,

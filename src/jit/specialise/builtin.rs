@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use xtl_runtime::{Builtin, Effect, Entry};
+use xtl_runtime::{Builtin, Effect, Entry, Value};
 
 use super::eval::Tail;
 use super::staged::{Kind, Operand, Staged};
@@ -97,6 +97,11 @@ impl Specialiser<'_> {
         }
         Ok(Some(match (call.builtin, call.args) {
             (Id, [x]) | (Left, [x, _]) | (Right, [_, x]) => x.clone(),
+            (Select, [position, boxes @ Staged::Known(vector @ Value::Array(_))]) if let (Some(position), &[tally]) = (self.int(position), vector.shape()) => {
+                let (position, tally) = (self.b.add_constant(position, -1), self.b.int(tally as i64));
+                self.b.check_index(position, tally);
+                self.box_at(boxes, position)?
+            }
             (Signal | Panic, _) => return self.fail(),
             (Print, [x]) => self.print(x).map(|()| x.clone())?,
             (Compose, [g, f, x]) => {

@@ -9,6 +9,7 @@ use super::scalar::result_kind;
 use super::staged::{Kind, Operand, Staged};
 use super::structure::replaced;
 use super::{Native, Origin, Out, Specialiser, Stop};
+use crate::jit::build::Builder;
 use crate::jit::guess::Guess;
 use crate::jit::ir::{Binary, Effects, Failure, Op, Range, Unary, Var, Vars};
 use crate::jit::rule::Rule;
@@ -142,22 +143,39 @@ impl<'a> Specialiser<'a> {
         Ok(Some(x))
     }
 
+    /// Combines a term for each item, going to the arrays that it was filtered, reshaped or joined from.
+    pub fn combine_items(&mut self, x: &Operand, (op, start): (Binary, i64), term: &dyn Fn(&mut Builder, Var) -> Var) -> Var {
+        let sources = self.b.stmt(x.var).filter(|stmt| x.rank() > 0 && matches!(stmt.op, Op::Reshape | Op::Join)).map(|stmt| stmt.consumed().to_vec());
+        if let Some(sources) = sources {
+            let start_var = self.b.int(start);
+            return sources.into_iter().fold(start_var, |total, source| {
+                let source = self.operand(&Staged::Array(source)).expect("an array");
+                let part = self.combine_items(&source, (op, start), term);
+                self.b.binary(op, total, part)
+            });
+        }
+        let (mask, data) = match self.origins.get(&x.var).cloned() {
+            Some(Origin::Filter { mask, data }) if Range::only(0).totals(self.b.range(x.var), self.b.range(mask.extents[0]).hi).fit().is_some() => {
+                self.b.fire(Rule::FuseFilter);
+                (mask, data)
+            }
+            _ => (Kind::Int.scalar(self.b.int(1)), x.clone()),
+        };
+        self.combine(&data.extents, op, start, |b, index| {
+            let (kept, item, start) = (mask.at(b, index), data.at(b, index), b.int(start));
+            let term = term(b, item);
+            b.select(kept, term, start)
+        })
+    }
+
     fn reduce_in_any_order(&mut self, op: BinaryOp, axes: &[usize], x: &Operand) -> Option<Operand> {
         if x.kind != Kind::Int || self.is_short(x) {
             return None;
         }
-        if let Some(Origin::Filter { mask, data }) = self.origins.get(&x.var).cloned() {
-            let (op, start) =
-                any_order(op, self.b.range(data.var), self.b.range(mask.extents[0]).hull(Range::only(0)))?;
-            self.b.fire(Rule::FuseFilter);
-            return Some(Kind::Int.scalar(self.combine(&mask.extents, op, start, |b, index| {
-                let (kept, item, start) = (mask.at(b, index), data.at(b, index), b.int(start));
-                b.select(kept, item, start)
-            })));
-        }
-        if let Some(stmt) = self.b.stmt(x.var).filter(|stmt| stmt.op == Op::Reshape && axes.len() == x.rank()) {
-            let source = self.operand(&Staged::Array(stmt.args[0]))?;
-            return self.reduce_in_any_order(op, &(0..source.rank()).collect::<Vec<_>>(), &source);
+        if axes.len() == x.rank() {
+            let count = self.b.array(x.var).count();
+            let combination = any_order(op, self.b.range(x.var), count)?;
+            return Some(Kind::Int.scalar(self.combine_items(x, combination, &|_, item| item)));
         }
         let (folded, kept): (Vec<_>, Vec<_>) = (0..x.rank()).partition(|axis| axes.contains(axis));
         let [along, extents] = [&folded, &kept].map(|axes| axes.iter().map(|&axis| x.extents[axis]).collect::<Vars>());

@@ -46,10 +46,7 @@ impl Specialiser<'_> {
     fn nth_item(&mut self, cells: &Cells, index: &[Var]) -> Out<Staged> {
         match &cells.source {
             Ok(operand) => Ok(operand.kind.scalar(operand.at(&mut self.b, index)).staged()),
-            Err(boxes) => {
-                let position = Staged::Number(self.b.add_constant(index[0], 1));
-                self.apply(Staged::builtin(Builtin::Select, false), &[position, boxes.clone()], None)
-            }
+            Err(boxes) => self.box_at(boxes, index[0]),
         }
     }
 

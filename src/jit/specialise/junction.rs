@@ -27,14 +27,19 @@ struct Part {
     growths: u32,
     /// The range of the first value's items.
     initial: Range,
+    /// What covers that and the second value's.
+    second: Range,
     /// The range of its items is a guess, to be checked each time round.
     guessed: Option<Failure>,
 }
 
 /// Shorter arrays gain too little from narrow storage to risk a guess.
 const WORTH_NARROWING: i64 = 256;
-/// Leaves room to add many such numbers in 32 bits.
+/// These leave room to add a few such numbers in 16 bits, and many in 32.
+const SLIGHT: Range = Range::new(-1 << 13, (1 << 13) - 1);
 const MODEST: Range = Range::new(-1 << 24, (1 << 24) - 1);
+/// The most by which a counter moves in a step.
+const LONGEST_STRIDE: i64 = 4;
 
 impl Part {
     /// The types of its variables. A short array is kept as its items.
@@ -84,7 +89,7 @@ impl Specialiser<'_> {
         let part = |first: Staged| {
             let leaf = self.leaf(&first);
             let initial = leaf.as_ref().map_or(Range::ALL, |leaf| leaf.ty().range());
-            Part { first, leaf, varies: false, growths: 0, initial, guessed: None }
+            Part { first, leaf, varies: false, growths: 0, initial, second: initial, guessed: None }
         };
         Junction { first: first.clone(), parts: first.leaves().into_iter().map(part).collect(), cycle }
     }
@@ -110,7 +115,8 @@ impl Specialiser<'_> {
         if !junction.first.same_structure(value) {
             return self.unsupported("which function it gives depends on the data");
         }
-        let mut changed = false;
+        let is_swept = |leaf: &Staged| matches!(*leaf, Staged::Array(var) if self.is_computed(var) && self.b.array(var).count().hi >= WORTH_NARROWING);
+        let (has_arrays, mut changed) = (value.leaves().iter().any(is_swept), false);
         for (place, (part, value)) in junction.parts.iter_mut().zip(value.leaves()).enumerate() {
             let (old, new) = (part.leaf.clone(), self.leaf(&value));
             if !part.varies && part.first.is(&value) {
@@ -121,10 +127,10 @@ impl Specialiser<'_> {
             let (Some(old), Some(new)) = (old, new) else {
                 return self.unsupported("a mutable variable or a lazy argument changes from call to call");
             };
-            let mut leaf =
-                old.hull(&new).unwrap_or(if let Leaf::Held(_) = old { old.clone() } else { Leaf::Held(None) });
+            let new = if part.guessed.is_some() && matches!(new, Leaf::Int(_)) { Leaf::Int(new.ty().range().meet(MODEST)) } else { new };
+            let mut leaf = old.hull(&new).unwrap_or(if let Leaf::Held(_) = old { old.clone() } else { Leaf::Held(None) });
             if let Some(span) = junction.cycle.filter(|_| leaf != old) {
-                leaf = self.settle(part, (span, place), &old, leaf, &value);
+                leaf = self.settle(part, (span, place), [old.clone(), leaf], &value, has_arrays);
             }
             changed |= !part.varies || leaf != old;
             (part.leaf, part.varies) = (Some(leaf), true);
@@ -133,17 +139,28 @@ impl Specialiser<'_> {
     }
 
     /// What a part of a cycle becomes when it has grown from `old` to `grown`.
-    fn settle(&mut self, part: &mut Part, site: (Span, usize), old: &Leaf, grown: Leaf, value: &Staged) -> Leaf {
-        match (old, &grown) {
+    fn settle(&mut self, part: &mut Part, site: (Span, usize), [old, grown]: [Leaf; 2], value: &Staged, has_arrays: bool) -> Leaf {
+        match (&old, &grown) {
             (Leaf::Int(old), Leaf::Int(new)) => {
                 part.growths += 1;
-                Leaf::Int(if part.growths > 1 { widen(*old, *new, Range::ALL) } else { *new })
+                if part.growths == 1 {
+                    return grown;
+                }
+                // A counter of steps that each go through whole arrays stays small, and so can their lanes.
+                let counts = has_arrays && new.within(SLIGHT) && new.hi - new.lo <= old.hi - old.lo + LONGEST_STRIDE;
+                if counts && part.guessed.is_none() {
+                    part.guessed = self.guesses.dare(site.0, Guess::NarrowState(site.1));
+                }
+                Leaf::Int(widen(*old, *new, if part.guessed.is_some() { MODEST } else { Range::ALL }))
             }
             (Leaf::Array(old), Leaf::Array(new)) => {
                 let extents = old.extents.iter().zip(&new.extents).map(|(old, new)| widen(*old, *new, Range::EXTENT));
                 part.growths += u32::from(new.range != old.range);
                 if !new.storage.is_int() {
                     return Leaf::array(new.storage, Range::of_storage(new.storage), extents);
+                }
+                if part.growths <= 1 {
+                    part.second = new.range;
                 }
                 if part.growths <= 1 || new.range == old.range {
                     return Leaf::array(
@@ -152,11 +169,11 @@ impl Specialiser<'_> {
                         extents,
                     );
                 }
-                if let Some((failure, range)) = self.narrow_guess(part.initial, site, new, value) {
+                if let Some((failure, range)) = self.narrow_guess([part.initial, part.second], site, new, value) {
                     part.guessed = Some(failure);
                     return Leaf::array(range.storage(), range, extents);
                 }
-                (part.guessed, part.initial) = (None, Range::ALL);
+                (part.guessed, part.initial, part.second) = (None, Range::ALL, Range::ALL);
                 let range = widen(old.range, new.range, Range::ALL);
                 Leaf::array(new.storage.max(range.storage()), range, extents)
             }
@@ -167,7 +184,7 @@ impl Specialiser<'_> {
     /// A range that the items may well stay in, if checking it can be fused with computing them.
     fn narrow_guess(
         &mut self,
-        initial: Range,
+        [initial, before]: [Range; 2],
         site: (Span, usize),
         ty: &ArrayType,
         value: &Staged,
@@ -177,9 +194,11 @@ impl Specialiser<'_> {
         }
         let as_at_first =
             (initial.constant().is_none() && initial.storage() <= Storage::I16).then(|| initial.whole_bits());
+        let slight = Some(SLIGHT).filter(|&slight| before.within(slight));
         let roomy = [MODEST, Range::I32].into_iter().find(|&range| initial.within(range));
         let (failure, wrong) = self.guesses.make(site.0, Guess::NarrowState(site.1));
-        as_at_first.into_iter().chain(roomy).nth(wrong as usize).map(|range| (failure, range))
+        let range = as_at_first.into_iter().chain(slight).chain(roomy).nth(wrong as usize)?;
+        Some((failure, if initial.lo >= 0 && ty.range.lo >= 0 { range.meet(Range::NATURAL) } else { range }))
     }
 
     /// The variables that carry an admitted value across.
@@ -194,7 +213,12 @@ impl Specialiser<'_> {
             match &part.leaf {
                 Some(Leaf::Array(ty)) if ty.is_short() => vars.extend(self.items(&operand)),
                 Some(Leaf::Array(ty)) => vars.push(self.pass_array(operand, ty, part.guessed)?),
-                _ => vars.push(operand.var),
+                leaf => {
+                    if let Some((Leaf::Int(range), failure)) = leaf.clone().zip(part.guessed) {
+                        self.b.check_range(operand.var, range, failure);
+                    }
+                    vars.push(operand.var);
+                }
             }
         }
         Ok(vars)

@@ -108,6 +108,8 @@ enum Origin {
         data: Operand,
     },
     Transpose(Operand),
+    /// The box at a position, from 0, of a vector of boxes.
+    Box { boxes: Staged, position: Var },
 }
 
 struct Mark {

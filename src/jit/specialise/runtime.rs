@@ -91,6 +91,12 @@ impl Specialiser<'_> {
         }
         let mut effects = if may_fail { Effects::FAILS } else { Effects::empty() };
         effects.set(Effects::ORDERED, has_effects(&call.function));
+        if let (Builtin::Disclose, [], [Staged::Held(var, _)]) = (call.builtin, call.axes, call.args)
+            && let Some(Origin::Box { boxes, position }) = self.origins.get(var).cloned()
+        {
+            self.b.fire(Rule::OpenBox);
+            return self.site(Task::Pick { opens: true }, &[boxes, Staged::Number(position)], layouts, mismatch, effects);
+        }
         let args = [std::slice::from_ref(&call.function), call.args].concat();
         self.site(Task::Apply(call.builtin), &args, layouts, mismatch, effects)
     }
@@ -165,6 +171,15 @@ impl Specialiser<'_> {
         };
         let effects = if matches!(value, Staged::Held(..)) { Effects::FAILS } else { Effects::empty() };
         self.site(Task::Convert, std::slice::from_ref(value), [checked, layout], mismatch, effects)
+    }
+
+    /// The item at a position, from 0 and in bounds, of a vector that only the runtime looks into.
+    pub fn box_at(&mut self, boxes: &Staged, position: Var) -> Out<Staged> {
+        let contents = if let Some(Leaf::Held(contents)) = self.leaf(boxes) { contents } else { None };
+        let (args, held) = ([boxes.clone(), Staged::Number(position)], Layout::Leaf(Leaf::Held(contents)));
+        let item = self.site(Task::Pick { opens: false }, &args, [held.clone(), held], Failure::Error, Effects::empty())?;
+        self.origins.extend(item.var().map(|var| (var, Origin::Box { boxes: boxes.clone(), position })));
+        Ok(item)
     }
 
     pub fn open_tuple(&mut self, tuple: &Staged, parts: usize) -> Out<Staged> {

@@ -9,6 +9,7 @@ use super::nest::Order;
 use super::staged::{Kind, Operand, Staged};
 use super::{Native, Origin, Specialiser};
 use crate::jit::build::Builder;
+use crate::jit::rule::Rule;
 use crate::jit::ir::{Binary, Leaf, Range, Var, Vars};
 
 /// Up to this length, comparing with every item beats a call that can stop early.
@@ -80,10 +81,51 @@ impl Specialiser<'_> {
     }
 
     pub fn member(&mut self, call: &Application<'_>, x: &Operand, y: &Operand) -> Native {
+        if let Some(found) = self.member_by_bits(x, y) {
+            return Ok(Some(found));
+        }
         match self.search(x, y, Binary::Or, 0, |_, is_match, _| is_match) {
             Some(found) => Ok(Some(found)),
             None => self.typed(call, self.leaf_of(Kind::Int, Range::BOOL, &x.extents), true),
         }
+    }
+
+    /// Needles that span fewer values than an Int has bits are looked up in the set of those that are present.
+    fn member_by_bits(&mut self, needles: &Operand, haystack: &Operand) -> Option<Operand> {
+        let Range { lo, hi } = self.b.range(needles.var);
+        let is_few = hi.checked_sub(lo).is_some_and(|span| span < 62) && self.expected_count(&haystack.extents) <= LONGEST_INLINE_SEARCH as f64;
+        if !is_few || needles.kind != haystack.kind || needles.kind == Kind::Float || needles.rank() == 0 || !self.is_short(needles) {
+            return None;
+        }
+        self.b.fire(Rule::BitSet);
+        let present = self.combine_items(haystack, (Binary::Or, 0), &|b, item| {
+            let (is_wanted, place) = (b.lies_in(item, Range::new(lo, hi)), b.add_constant(item, lo.wrapping_neg()));
+            let place = b.with_constant(Binary::And, place, 63);
+            b.binary(Binary::ShiftLeft, is_wanted, place)
+        });
+        Some(self.build(&needles.extents, Kind::Int, |b, index| {
+            let needle = needles.at(b, index);
+            let place = b.add_constant(needle, lo.wrapping_neg());
+            let bits = b.binary(Binary::ShiftRight, present, place);
+            b.with_constant(Binary::And, bits, 1)
+        }))
+    }
+
+    /// Batcher's odd-even merge sort, which has no branches and so can run in lanes.
+    fn sort_in_registers(&mut self, x: &Operand) -> Operand {
+        self.b.fire(Rule::SortingNetwork);
+        let mut items = self.items(x);
+        let count = items.len();
+        for run in (0..count.next_power_of_two().ilog2()).map(|power| 1 << power) {
+            for gap in std::iter::successors(Some(run), |gap| (*gap > 1).then_some(gap / 2)) {
+                let firsts = (gap % run..count).step_by(2 * gap).flat_map(|start| start..start + gap);
+                for first in firsts.filter(|first| first + gap < count && first / (2 * run) == (first + gap) / (2 * run)) {
+                    let pair = (items[first], items[first + gap]);
+                    [items[first], items[first + gap]] = [Binary::Min, Binary::Max].map(|op| self.b.binary(op, pair.0, pair.1));
+                }
+            }
+        }
+        self.pack(x.kind, &[count], &items)
     }
 
     /// The leaf of `x` with another range of lengths along one axis.
@@ -98,6 +140,7 @@ impl Specialiser<'_> {
         let Some(axis) = call.axis(x) else { return Ok(None) };
         let tally = self.b.range(x.extents[axis]);
         let leaf = match call.builtin {
+            Builtin::Sort if x.rank() == 1 && x.kind != Kind::Float && tally.lo > 0 && self.is_short(x) => return Ok(Some(self.sort_in_registers(x))),
             Builtin::Sort => self.resized(x, axis, tally),
             Builtin::Unique => self.resized(x, axis, Range::new(tally.lo.min(1), tally.hi)),
             _ => self.leaf_of(Kind::Int, Range::new(1, tally.hi.max(1)), &x.extents[axis..=axis]),
