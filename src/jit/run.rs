@@ -156,10 +156,12 @@ impl Compiled {
         leaves.for_each(drop);
         let result = match (&site.task, &mut args[..]) {
             (Task::Apply(_), [function, args @ ..]) => abi::apply(host, function, args),
-            (&Task::Pick { opens }, [vector, Value::Int(position)]) => match take(vector).into_array().ok().map(|items| items.item(*position as usize)) {
-                Some(Value::Boxed(item)) if opens => Some(item.into_content()),
-                item => item.filter(|_| !opens),
-            },
+            (&Task::Pick { opens }, [vector, Value::Int(position)]) => {
+                match take(vector).into_array().ok().map(|items| items.item(*position as usize)) {
+                    Some(Value::Boxed(item)) if opens => Some(item.into_content()),
+                    item => item.filter(|_| !opens),
+                }
+            }
             (Task::Convert, [value]) => Some(take(value)),
             (Task::Multiply([tx, ty]), [Value::Array(x), Value::Array(y)]) => matrix_product(x, *tx, y, *ty).ok(),
             _ => None,

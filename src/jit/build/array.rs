@@ -112,8 +112,7 @@ impl Builder {
 
     /// An item by its place in row-major order.
     pub fn item(&mut self, array: Var, offset: Var) -> Var {
-        if let Some(stmt) = self.stmt(array).filter(|stmt| stmt.op == Op::Reshape && self.is_intact(stmt.args[0]))
-        {
+        if let Some(stmt) = self.stmt(array).filter(|stmt| stmt.op == Op::Reshape && self.is_intact(stmt.args[0])) {
             return self.item(stmt.args[0], offset);
         }
         if let Some(item) = self.known_item(array, offset, false) {

@@ -211,7 +211,9 @@ impl<'a> Emitter<'a> {
         self.f.ins().brif(has_more, header, &block_args(&[&[index], &totals[..]].concat()), finish, &[]);
 
         self.f.switch_to_block(finish);
-        let totals: Values = (0..totals.len()).map(|place| self.finish_total(plan.totals[place], totals[place], starts[place])).collect();
+        let totals: Values = (0..totals.len())
+            .map(|place| self.finish_total(plan.totals[place], totals[place], starts[place]))
+            .collect();
         self.plan = None;
         if starts.is_empty() {
             // The last lanes overlap steps that are done, which only stores the same items again.

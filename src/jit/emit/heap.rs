@@ -63,7 +63,13 @@ impl Emitter<'_> {
     }
 
     /// Edits an array in place unless there is an obstacle, and otherwise has the runtime give another.
-    fn in_place(&mut self, obstacle: Value, edit: impl FnOnce(&mut Self), otherwise: *const (), args: &[Value]) -> Value {
+    fn in_place(
+        &mut self,
+        obstacle: Value,
+        edit: impl FnOnce(&mut Self),
+        otherwise: *const (),
+        args: &[Value],
+    ) -> Value {
         let [quick, slow, after] = [(); 3].map(|()| self.f.create_block());
         let result = self.f.append_block_param(after, types::I64);
         self.f.ins().brif(obstacle, slow, &[], quick, &[]);
@@ -87,7 +93,8 @@ impl Emitter<'_> {
             let end = self.address(Access { storage: ty.storage, displacement: 0 }, data, len);
             (self.offset(end, (items * width + layout::PADDING) as i64), self.f.ins().iadd(array, bytes))
         };
-        let (is_full, is_shared) = (self.f.ins().icmp(IntCC::UnsignedGreaterThan, needed, available), self.is_shared(array));
+        let (is_full, is_shared) =
+            (self.f.ins().icmp(IntCC::UnsignedGreaterThan, needed, available), self.is_shared(array));
         let is_full = self.f.ins().uextend(types::I64, is_full);
         let obstacle = self.f.ins().bor(is_full, is_shared);
         let edit = |this: &mut Self| {
@@ -115,7 +122,9 @@ impl Emitter<'_> {
                 let is_shared = self.is_shared(args[0]);
                 self.in_place(is_shared, |_| {}, abi::unique as _, args)
             }
-            Op::Grow { cells, items, in_front } => self.grow(args[0], self.unit.array(stmt.results[0]), cells, items, in_front),
+            Op::Grow { cells, items, in_front } => {
+                self.grow(args[0], self.unit.array(stmt.results[0]), cells, items, in_front)
+            }
             Op::Join => self.call_for_array(abi::join as _, args),
             Op::Slice => self.call_for_array(abi::slice as _, args),
             Op::Reshape => {

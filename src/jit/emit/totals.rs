@@ -82,11 +82,18 @@ impl Emitter<'_> {
             bound = bound.saturating_mul(2);
             let has_room = op != Binary::Add || from == width || Range::only(bound).storage().width() <= from;
             registers = if registers.len() > 1 && has_room {
-                registers.chunks(2).filter_map(|pair| pair.iter().copied().reduce(|a, b| self.binary(op, a, b))).collect()
+                registers
+                    .chunks(2)
+                    .filter_map(|pair| pair.iter().copied().reduce(|a, b| self.binary(op, a, b)))
+                    .collect()
             } else if from < width {
                 let halve = |register| {
                     let (low, high) = (self.f.ins().swiden_low(register), self.f.ins().swiden_high(register));
-                    if op == Binary::Add && from < 4 { self.f.ins().iadd_pairwise(low, high) } else { self.binary(op, low, high) }
+                    if op == Binary::Add && from < 4 {
+                        self.f.ins().iadd_pairwise(low, high)
+                    } else {
+                        self.binary(op, low, high)
+                    }
                 };
                 registers.into_iter().map(halve).collect()
             } else {

@@ -227,7 +227,8 @@ impl Emitter<'_> {
     fn look_up(&mut self, stmt: &Stmt, access: Access, width: usize) -> Values {
         let (base, places) = (self.value(stmt.args[1]), self.packed(stmt.args[2], width));
         let table = self.f.ins().load(types::I8X16, item_flags(), base, access.bytes(0));
-        let items = self.resize(places, 1, true).into_iter().map(|places| self.f.ins().swizzle(table, places)).collect();
+        let items =
+            self.resize(places, 1, true).into_iter().map(|places| self.f.ins().swizzle(table, places)).collect();
         self.resize(items, width, true)
     }
 

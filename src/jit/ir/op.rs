@@ -54,7 +54,11 @@ pub enum Op {
     /// `[array]`: the same array with one owner.
     Unique,
     /// `[array]`: the array with one owner, and with more cells whose items are yet to be stored.
-    Grow { cells: usize, items: usize, in_front: bool },
+    Grow {
+        cells: usize,
+        items: usize,
+        in_front: bool,
+    },
     /// `[array]`: the address of its first item.
     Data,
     /// `[array, base, index]`: the item at `base + (index + displacement) * width`.

@@ -86,7 +86,8 @@ fn append(b: &mut Builder, long: Var, short: Var, in_front: bool, ty: Type) -> V
     let (data, places) = (b.data(short), 0..items as i64);
     let load = |place| {
         let place = b.int(place);
-        b.known_item(short, place, false).unwrap_or_else(|| b.read(Op::Load(access(b, short)), smallvec![short, data, place], true))
+        b.known_item(short, place, false)
+            .unwrap_or_else(|| b.read(Op::Load(access(b, short)), smallvec![short, data, place], true))
     };
     let added: Vec<_> = places.map(load).collect();
     let array = b.add(Op::Grow { cells, items, in_front }, smallvec![long], Vec::new(), &[ty], Effects::empty())[0];

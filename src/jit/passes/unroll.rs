@@ -28,8 +28,11 @@ impl Unroller<'_> {
         let inner = stmt.blocks.iter().flat_map(|block| &block.stmts);
         let size: usize = inner.map(|inner| self.outlook(inner).0).sum();
         let longest = if stmt.effects.contains(Effects::STORES) { LONGEST_STORING } else { LONGEST };
-        let stores_in_loop = |inner: &Rc<Stmt>| inner.effects.contains(Effects::STORES) && !inner.blocks.is_empty() && self.outlook(inner).1.is_none();
-        let largest = if stmt.blocks.iter().flat_map(|block| &block.stmts).any(stores_in_loop) { LARGEST / 4 } else { LARGEST };
+        let stores_in_loop = |inner: &Rc<Stmt>| {
+            inner.effects.contains(Effects::STORES) && !inner.blocks.is_empty() && self.outlook(inner).1.is_none()
+        };
+        let largest =
+            if stmt.blocks.iter().flat_map(|block| &block.stmts).any(stores_in_loop) { LARGEST / 4 } else { LARGEST };
         let is_worthwhile = |&steps: &i64| {
             steps <= 1
                 || (steps <= longest && size * steps as usize <= largest && !stmt.effects.contains(Effects::HEAP))

@@ -63,9 +63,16 @@ fn totals(unit: &Unit, body: &Block) -> Option<Vec<Total>> {
     let total = |(&param, &next): (&Var, &Var)| {
         use Binary::*;
         let stmt = unit.stmt(next).filter(|stmt| body.stmts.iter().any(|own| Rc::ptr_eq(own, stmt)))?;
-        let (Op::Binary(op @ (Add | Min | Max | And | Or | Xor)), &[x, y]) = (&stmt.op, &stmt.args[..]) else { return None };
+        let (Op::Binary(op @ (Add | Min | Max | And | Or | Xor)), &[x, y]) = (&stmt.op, &stmt.args[..]) else {
+            return None;
+        };
         let term = if x == param { y } else { x };
-        (stmt.args.contains(&param) && uses(param) == 1).then(|| Total { param, op: *op, term, is_running: uses(next) > 1 })
+        (stmt.args.contains(&param) && uses(param) == 1).then(|| Total {
+            param,
+            op: *op,
+            term,
+            is_running: uses(next) > 1,
+        })
     };
     body.params[1..].iter().zip(body.exit.vars()).map(total).collect()
 }
@@ -95,7 +102,10 @@ impl Plan {
     pub fn looks_up(&self, unit: &Unit, stmt: &Stmt) -> bool {
         let is_of_bytes = matches!(stmt.op, Op::Load(access) if access.storage.width() == 1);
         let is_near = unit.ty(stmt.args[2]).range().within(Range::new(0, REGISTER_BYTES as i64 - 1));
-        is_of_bytes && is_near && self.form(stmt.args[1]).is_none() && matches!(self.form(stmt.args[2]), Some(Form::Packed(_)))
+        is_of_bytes
+            && is_near
+            && self.form(stmt.args[1]).is_none()
+            && matches!(self.form(stmt.args[2]), Some(Form::Packed(_)))
     }
 
     /// The width in which a variable is held, or else would be.
@@ -211,12 +221,12 @@ impl Planner<'_> {
         let scalar_step = (inner + LOOP_OVERHEAD).max(latency(unit, &stmt.blocks[0]) * ISSUE_WIDTH);
         let (mut best, mut best_plan) = (if self.eager { f64::INFINITY } else { steps * scalar_step }, None);
         let is_regular = each.reductions.is_some() || !(each.backward || each.may_settle || stmt.results.is_empty());
-        let totals = totals(unit, &stmt.blocks[0]).filter(|_| is_regular && !stmt.effects.intersects(Effects::HEAP | Effects::BARRIER));
-        for (base, unroll) in
-            [8, 4, 2, 1].into_iter().flat_map(|base| [1, 2, 3, 4, 8].map(|unroll| (base, unroll)))
-        {
+        let totals = totals(unit, &stmt.blocks[0])
+            .filter(|_| is_regular && !stmt.effects.intersects(Effects::HEAP | Effects::BARRIER));
+        for (base, unroll) in [8, 4, 2, 1].into_iter().flat_map(|base| [1, 2, 3, 4, 8].map(|unroll| (base, unroll))) {
             let (Some(totals), lanes) = (&totals, REGISTER_BYTES / base * unroll) else { break };
-            let Some(trial) = (lanes as f64 <= steps).then(|| Trial::of(unit, stmt, lanes, base, totals)).flatten() else {
+            let Some(trial) = (lanes as f64 <= steps).then(|| Trial::of(unit, stmt, lanes, base, totals)).flatten()
+            else {
                 continue;
             };
             let is_exact = unit.is_constant(stmt.args[1]);
@@ -269,7 +279,8 @@ impl<'u> Trial<'u> {
         let mut plan = Plan { lanes, base, forms: FxHashMap::default(), totals: totals.to_vec() };
         plan.forms.insert(body.params[0], Form::Affine(Some(1)));
         for (total, &next) in totals.iter().zip(body.exit.vars()) {
-            let width = [total.param, total.term, next].map(|var| plan.width(unit, var)).into_iter().fold(base, usize::max);
+            let width =
+                [total.param, total.term, next].map(|var| plan.width(unit, var)).into_iter().fold(base, usize::max);
             plan.forms.insert(total.param, Form::Total(width));
         }
         let mut trial = Trial { unit, plan, cost: 0.0, size: 0.0, converted: FxHashSet::default() };

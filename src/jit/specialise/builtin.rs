@@ -97,7 +97,9 @@ impl Specialiser<'_> {
         }
         Ok(Some(match (call.builtin, call.args) {
             (Id, [x]) | (Left, [x, _]) | (Right, [_, x]) => x.clone(),
-            (Select, [position, boxes @ Staged::Known(vector @ Value::Array(_))]) if let (Some(position), &[tally]) = (self.int(position), vector.shape()) => {
+            (Select, [position, boxes @ Staged::Known(vector @ Value::Array(_))])
+                if let (Some(position), &[tally]) = (self.int(position), vector.shape()) =>
+            {
                 let (position, tally) = (self.b.add_constant(position, -1), self.b.int(tally as i64));
                 self.b.check_index(position, tally);
                 self.box_at(boxes, position)?

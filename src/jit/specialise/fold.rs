@@ -144,8 +144,17 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Combines a term for each item, going to the arrays that it was filtered, reshaped or joined from.
-    pub fn combine_items(&mut self, x: &Operand, (op, start): (Binary, i64), term: &dyn Fn(&mut Builder, Var) -> Var) -> Var {
-        let sources = self.b.stmt(x.var).filter(|stmt| x.rank() > 0 && matches!(stmt.op, Op::Reshape | Op::Join)).map(|stmt| stmt.consumed().to_vec());
+    pub fn combine_items(
+        &mut self,
+        x: &Operand,
+        (op, start): (Binary, i64),
+        term: &dyn Fn(&mut Builder, Var) -> Var,
+    ) -> Var {
+        let sources = self
+            .b
+            .stmt(x.var)
+            .filter(|stmt| x.rank() > 0 && matches!(stmt.op, Op::Reshape | Op::Join))
+            .map(|stmt| stmt.consumed().to_vec());
         if let Some(sources) = sources {
             let start_var = self.b.int(start);
             return sources.into_iter().fold(start_var, |total, source| {
@@ -155,7 +164,9 @@ impl<'a> Specialiser<'a> {
             });
         }
         let (mask, data) = match self.origins.get(&x.var).cloned() {
-            Some(Origin::Filter { mask, data }) if Range::only(0).totals(self.b.range(x.var), self.b.range(mask.extents[0]).hi).fit().is_some() => {
+            Some(Origin::Filter { mask, data })
+                if Range::only(0).totals(self.b.range(x.var), self.b.range(mask.extents[0]).hi).fit().is_some() =>
+            {
                 self.b.fire(Rule::FuseFilter);
                 (mask, data)
             }

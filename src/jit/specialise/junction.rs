@@ -127,8 +127,13 @@ impl Specialiser<'_> {
             let (Some(old), Some(new)) = (old, new) else {
                 return self.unsupported("a mutable variable or a lazy argument changes from call to call");
             };
-            let new = if part.guessed.is_some() && matches!(new, Leaf::Int(_)) { Leaf::Int(new.ty().range().meet(MODEST)) } else { new };
-            let mut leaf = old.hull(&new).unwrap_or(if let Leaf::Held(_) = old { old.clone() } else { Leaf::Held(None) });
+            let new = if part.guessed.is_some() && matches!(new, Leaf::Int(_)) {
+                Leaf::Int(new.ty().range().meet(MODEST))
+            } else {
+                new
+            };
+            let mut leaf =
+                old.hull(&new).unwrap_or(if let Leaf::Held(_) = old { old.clone() } else { Leaf::Held(None) });
             if let Some(span) = junction.cycle.filter(|_| leaf != old) {
                 leaf = self.settle(part, (span, place), [old.clone(), leaf], &value, has_arrays);
             }
@@ -139,7 +144,14 @@ impl Specialiser<'_> {
     }
 
     /// What a part of a cycle becomes when it has grown from `old` to `grown`.
-    fn settle(&mut self, part: &mut Part, site: (Span, usize), [old, grown]: [Leaf; 2], value: &Staged, has_arrays: bool) -> Leaf {
+    fn settle(
+        &mut self,
+        part: &mut Part,
+        site: (Span, usize),
+        [old, grown]: [Leaf; 2],
+        value: &Staged,
+        has_arrays: bool,
+    ) -> Leaf {
         match (&old, &grown) {
             (Leaf::Int(old), Leaf::Int(new)) => {
                 part.growths += 1;

@@ -109,7 +109,10 @@ enum Origin {
     },
     Transpose(Operand),
     /// The box at a position, from 0, of a vector of boxes.
-    Box { boxes: Staged, position: Var },
+    Box {
+        boxes: Staged,
+        position: Var,
+    },
 }
 
 struct Mark {

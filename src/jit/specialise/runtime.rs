@@ -95,7 +95,13 @@ impl Specialiser<'_> {
             && let Some(Origin::Box { boxes, position }) = self.origins.get(var).cloned()
         {
             self.b.fire(Rule::OpenBox);
-            return self.site(Task::Pick { opens: true }, &[boxes, Staged::Number(position)], layouts, mismatch, effects);
+            return self.site(
+                Task::Pick { opens: true },
+                &[boxes, Staged::Number(position)],
+                layouts,
+                mismatch,
+                effects,
+            );
         }
         let args = [std::slice::from_ref(&call.function), call.args].concat();
         self.site(Task::Apply(call.builtin), &args, layouts, mismatch, effects)
@@ -177,7 +183,8 @@ impl Specialiser<'_> {
     pub fn box_at(&mut self, boxes: &Staged, position: Var) -> Out<Staged> {
         let contents = if let Some(Leaf::Held(contents)) = self.leaf(boxes) { contents } else { None };
         let (args, held) = ([boxes.clone(), Staged::Number(position)], Layout::Leaf(Leaf::Held(contents)));
-        let item = self.site(Task::Pick { opens: false }, &args, [held.clone(), held], Failure::Error, Effects::empty())?;
+        let item =
+            self.site(Task::Pick { opens: false }, &args, [held.clone(), held], Failure::Error, Effects::empty())?;
         self.origins.extend(item.var().map(|var| (var, Origin::Box { boxes: boxes.clone(), position })));
         Ok(item)
     }

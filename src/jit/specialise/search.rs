@@ -9,8 +9,8 @@ use super::nest::Order;
 use super::staged::{Kind, Operand, Staged};
 use super::{Native, Origin, Specialiser};
 use crate::jit::build::Builder;
-use crate::jit::rule::Rule;
 use crate::jit::ir::{Binary, Leaf, Range, Var, Vars};
+use crate::jit::rule::Rule;
 
 /// Up to this length, comparing with every item beats a call that can stop early.
 const LONGEST_INLINE_SEARCH: i64 = 256;
@@ -93,8 +93,14 @@ impl Specialiser<'_> {
     /// Needles that span fewer values than an Int has bits are looked up in the set of those that are present.
     fn member_by_bits(&mut self, needles: &Operand, haystack: &Operand) -> Option<Operand> {
         let Range { lo, hi } = self.b.range(needles.var);
-        let is_few = hi.checked_sub(lo).is_some_and(|span| span < 62) && self.expected_count(&haystack.extents) <= LONGEST_INLINE_SEARCH as f64;
-        if !is_few || needles.kind != haystack.kind || needles.kind == Kind::Float || needles.rank() == 0 || !self.is_short(needles) {
+        let is_few = hi.checked_sub(lo).is_some_and(|span| span < 62)
+            && self.expected_count(&haystack.extents) <= LONGEST_INLINE_SEARCH as f64;
+        if !is_few
+            || needles.kind != haystack.kind
+            || needles.kind == Kind::Float
+            || needles.rank() == 0
+            || !self.is_short(needles)
+        {
             return None;
         }
         self.b.fire(Rule::BitSet);
@@ -119,9 +125,12 @@ impl Specialiser<'_> {
         for run in (0..count.next_power_of_two().ilog2()).map(|power| 1 << power) {
             for gap in std::iter::successors(Some(run), |gap| (*gap > 1).then_some(gap / 2)) {
                 let firsts = (gap % run..count).step_by(2 * gap).flat_map(|start| start..start + gap);
-                for first in firsts.filter(|first| first + gap < count && first / (2 * run) == (first + gap) / (2 * run)) {
+                for first in
+                    firsts.filter(|first| first + gap < count && first / (2 * run) == (first + gap) / (2 * run))
+                {
                     let pair = (items[first], items[first + gap]);
-                    [items[first], items[first + gap]] = [Binary::Min, Binary::Max].map(|op| self.b.binary(op, pair.0, pair.1));
+                    [items[first], items[first + gap]] =
+                        [Binary::Min, Binary::Max].map(|op| self.b.binary(op, pair.0, pair.1));
                 }
             }
         }
@@ -140,7 +149,9 @@ impl Specialiser<'_> {
         let Some(axis) = call.axis(x) else { return Ok(None) };
         let tally = self.b.range(x.extents[axis]);
         let leaf = match call.builtin {
-            Builtin::Sort if x.rank() == 1 && x.kind != Kind::Float && tally.lo > 0 && self.is_short(x) => return Ok(Some(self.sort_in_registers(x))),
+            Builtin::Sort if x.rank() == 1 && x.kind != Kind::Float && tally.lo > 0 && self.is_short(x) => {
+                return Ok(Some(self.sort_in_registers(x)));
+            }
             Builtin::Sort => self.resized(x, axis, tally),
             Builtin::Unique => self.resized(x, axis, Range::new(tally.lo.min(1), tally.hi)),
             _ => self.leaf_of(Kind::Int, Range::new(1, tally.hi.max(1)), &x.extents[axis..=axis]),
