@@ -8,7 +8,7 @@ use super::ir::Failure;
 pub enum Guess {
     /// The items of this part of a loop's state stay small.
     NarrowState(usize),
-    /// A rounded Float, a term of a running total or a character's code is small.
+    /// A rounded Float, an item of unknown range or a character's code is small.
     Small,
     PositiveDivisor,
     /// An array has items, so the kind of an empty result does not matter.

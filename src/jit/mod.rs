@@ -7,6 +7,7 @@ mod compiler;
 mod emit;
 mod guess;
 mod heat;
+mod inputs;
 mod ir;
 mod passes;
 mod region;

@@ -7,9 +7,10 @@ use xtl_runtime::Value;
 
 use super::compiler::Compiler;
 use super::guess::Guesses;
-use super::ir::{Layout, Leaf, Range, SHORT};
+use super::inputs::{covering, observe, total_items, typical_extent};
+use super::ir::{Layout, Leaf, SHORT};
 use super::run::{Compiled, Outcome};
-use super::specialise::{Code, Specialised, Unsupported, specialise};
+use super::specialise::{Code, Knowledge, Specialised, Unsupported, specialise};
 use crate::core::ir::{GlobalId, TopStatement};
 use crate::eval::hook::Context;
 
@@ -27,8 +28,9 @@ pub struct Region {
     /// The evaluator's time in it since it was last compiled or gave up.
     heat: f64,
     threshold: f64,
-    /// What a look has shown one run to cost.
-    known_cost: f64,
+    /// What a look has shown the rough cost of a run to be wrong by.
+    correction: f64,
+    typical_extent: i64,
     state: State,
     versions: Vec<Compiled>,
     compilations: u32,
@@ -67,7 +69,8 @@ impl Default for Region {
         Region {
             heat: 0.0,
             threshold,
-            known_cost: 0.0,
+            correction: 1.0,
+            typical_extent: 0,
             state: State::New,
             versions,
             compilations: 0,
@@ -78,38 +81,6 @@ impl Default for Region {
             mutables,
         }
     }
-}
-
-/// A leaf that covers both, with room for whatever has varied to vary further.
-fn widened(old: &Leaf, new: &Leaf) -> Option<Leaf> {
-    const CLASSES: [Range; 5] = [Range::new(0, 63), Range::EXTENT, Range::I32, Range::NATURAL, Range::ALL];
-    let class = |old: Range, hull: Range| {
-        if hull == old { old } else { CLASSES.into_iter().find(|&class| hull.within(class)).unwrap_or(hull) }
-    };
-    Some(match (old, new, old.hull(new)?) {
-        (Leaf::Int(old), _, Leaf::Int(hull)) => Leaf::Int(class(*old, hull)),
-        (Leaf::Array(old), Leaf::Array(new), Leaf::Array(hull)) => {
-            let extents = old
-                .extents
-                .iter()
-                .zip(&hull.extents)
-                .map(|(&old, &hull)| if hull == old { old } else { Range::new(hull.lo.min(1), Range::EXTENT.hi) });
-            // A long array is never copied to fit, so its storage is taken as it comes.
-            let storage = if hull.count().hi <= SHORT as i64 { hull.storage } else { new.storage };
-            let range =
-                if hull.range == old.range && storage == old.storage { old.range } else { Range::of_storage(storage) };
-            Leaf::array(storage, range, extents)
-        }
-        (.., hull) => hull,
-    })
-}
-
-fn covering(old: &[Layout], new: &[Layout]) -> Option<Vec<Layout>> {
-    old.iter()
-        .zip(new)
-        .map(|(old, new)| old.combine(new, &widened))
-        .collect::<Option<_>>()
-        .filter(|_| old.len() == new.len())
 }
 
 impl Region {
@@ -128,7 +99,7 @@ impl Region {
         cost: f64,
         is_charted: bool,
     ) -> Option<Value> {
-        let cost = cost.max(self.known_cost);
+        let cost = cost * self.correction;
         self.heat += cost;
         let is_wanted = match self.state {
             State::New => {
@@ -184,8 +155,8 @@ impl Region {
                 Outcome::OtherInputs => {}
                 Outcome::WrongGuess(number) => {
                     self.guesses.refute(number);
-                    let layouts = self.versions.remove(place).inputs;
-                    let specialised = self.specialise(compiler, cx, code, &mut |_, _| layouts.clone())?.0;
+                    let mut layouts = self.versions.remove(place).inputs;
+                    let specialised = self.specialise(compiler, cx, code, &mut layouts)?;
                     self.finish_version(compiler, cx, code, specialised, layouts)?;
                     place = self.versions.len();
                 }
@@ -199,17 +170,6 @@ impl Region {
         }
     }
 
-    /// The inputs' layouts, and the mutable globals'. Only short arrays are scanned, unless `scan` says all.
-    fn observe(cx: &Context<'_>, inputs: &[&Value], mutables: &[GlobalId], scan: bool) -> Vec<Layout> {
-        let globals = mutables.iter().filter_map(|global| cx.globals[global.0 as usize].as_ref());
-        inputs
-            .iter()
-            .copied()
-            .chain(globals)
-            .map(|value| Layout::of(value, if scan { usize::MAX } else { SHORT }))
-            .collect()
-    }
-
     fn add_version(
         &mut self,
         compiler: &mut Compiler,
@@ -218,63 +178,48 @@ impl Region {
         inputs: &[&Value],
         cost: f64,
     ) -> Option<()> {
-        let is_first_look = self.compilations == 0 && self.heat <= cost;
-        if self.compilations >= 2 * SPECIAL_VERSIONS
-            || !(self.heat >= self.threshold || is_first_look || compiler.eager)
-        {
+        let is_urgent = (self.compilations == 0 && self.heat <= cost) || compiler.eager;
+        if self.compilations >= 2 * SPECIAL_VERSIONS || !(is_urgent || self.heat >= self.threshold) {
             return None;
         }
-        if !(is_first_look || compiler.eager || cost >= FIRST_LOOK_NS) {
-            let now = Region::observe(cx, inputs, &self.mutables, false);
-            self.sampled = covering(&self.sampled, &now).unwrap_or(now);
-            self.samples += 1;
-            if self.samples < SAMPLES {
-                return None;
-            }
+        let now = observe(cx, inputs, &self.mutables);
+        self.sampled = covering(&self.sampled, &now).unwrap_or(now);
+        self.samples += 1;
+        if self.samples < SAMPLES && !is_urgent && cost < FIRST_LOOK_NS {
+            return None;
         }
-        let earlier: Vec<_> = self
-            .versions
-            .iter()
-            .map(|version| version.inputs.clone())
-            .chain([std::mem::take(&mut self.sampled)])
-            .collect();
-        let is_general = self.compilations >= SPECIAL_VERSIONS;
-        let layouts = |cx: &Context<'_>, mutables: &[GlobalId], scan| {
-            let now = Region::observe(cx, inputs, mutables, scan);
-            let general = is_general.then(|| now.iter().map(Layout::general).collect());
-            general.unwrap_or_else(|| {
-                earlier.iter().rev().fold(now, |now, earlier| covering(earlier, &now).unwrap_or(now))
-            })
-        };
-        self.samples = 0;
-        let (mut specialised, mut chosen) =
-            self.specialise(compiler, cx, code, &mut |cx, mutables| layouts(cx, mutables, always_scans(code)))?;
-        let items: usize = chosen
-            .iter()
-            .flat_map(Layout::leaves)
-            .map(|leaf| if let Leaf::Array(array) = leaf { array.count().lo as usize } else { 0 })
-            .sum();
-        if !compiler.eager {
-            if specialised.is_bounded && specialised.saving < CROSSING_NS && !is_first_look {
-                self.state = State::Trivial;
-            }
-            if specialised.is_bounded {
-                self.known_cost = specialised.saving;
-            }
-            if self.state == State::Trivial || self.heat - cost + specialised.saving < specialised.compile_ns() {
-                compiler.wasted += specialised.time;
-                self.heat += specialised.saving.min(cost) - cost;
-                self.threshold = specialised.compile_ns().max(2.0 * self.heat);
-                return None;
-            }
+        (self.samples, self.typical_extent) = (0, typical_extent(inputs));
+        let widen = |now: Vec<Layout>, version: &Compiled| covering(&version.inputs, &now).unwrap_or(now);
+        let mut layouts = self.versions.iter().rev().fold(std::mem::take(&mut self.sampled), widen);
+        if self.compilations >= SPECIAL_VERSIONS {
+            layouts = layouts.iter().map(|layout| layout.map(&Leaf::general)).collect();
         }
-        if !always_scans(code) && items > SHORT && specialised.saving > 8.0 * COPY_NS * items as f64 {
-            (specialised, chosen) =
-                self.specialise(compiler, cx, code, &mut |cx, mutables| layouts(cx, mutables, true))?;
+        let mut specialised = self.specialise(compiler, cx, code, &mut layouts)?;
+        if !compiler.eager && !self.is_worth_compiling(&specialised, cost, is_urgent) {
+            compiler.wasted += specialised.time;
+            return None;
+        }
+        let items: usize = inputs.iter().map(|input| total_items(input)).sum();
+        if items > SHORT && specialised.is_bounded && specialised.saving < 4.0 * COPY_NS * items as f64 {
+            // It does so little with its arrays that finding their ranges on each run would not pay.
+            layouts = layouts.iter().map(|layout| layout.map(&Leaf::unscanned)).collect();
+            specialised = self.specialise(compiler, cx, code, &mut layouts)?;
         }
         (self.heat, self.threshold) = (cost, specialised.compile_ns());
         self.compilations += 1;
-        self.finish_version(compiler, cx, code, specialised, chosen)
+        self.finish_version(compiler, cx, code, specialised, layouts)
+    }
+
+    /// Whether the time spent so far and on this run matches that of compiling, by what a look has shown.
+    fn is_worth_compiling(&mut self, specialised: &Specialised, cost: f64, is_first_look: bool) -> bool {
+        let correction = if specialised.is_bounded { specialised.saving / cost } else { 1.0 };
+        (self.heat, self.correction) = (self.heat * correction, self.correction * correction);
+        if specialised.is_bounded && specialised.saving < CROSSING_NS && !is_first_look {
+            self.state = State::Trivial;
+            return false;
+        }
+        self.threshold = specialised.compile_ns().max(2.0 * self.heat);
+        self.heat.max(specialised.saving) >= specialised.compile_ns()
     }
 
     fn finish_version(
@@ -296,40 +241,35 @@ impl Region {
         compiler.report.add_unsupported(why);
     }
 
-    /// Specialises for the layouts that `inputs` gives, which it asks for again if more mutable globals turn up.
+    /// Adds to `layouts` those of any more mutable globals that turn up.
     fn specialise(
         &mut self,
         compiler: &mut Compiler,
         cx: &mut Context<'_>,
         code: Code<'_>,
-        inputs: &mut dyn FnMut(&Context<'_>, &[GlobalId]) -> Vec<Layout>,
-    ) -> Option<(Specialised, Vec<Layout>)> {
+        layouts: &mut Vec<Layout>,
+    ) -> Option<Specialised> {
         let start = Instant::now();
-        let (mut layouts, mut is_stale) = (inputs(cx, &self.mutables), false);
         let outcome = loop {
             let cx_now = Context { program: cx.program, globals: cx.globals, host: cx.host };
-            match specialise(cx_now, code, &layouts, (&mut self.guesses, &mut self.mutables), compiler.eager) {
-                Ok(None) => {
-                    layouts.extend(Region::observe(cx, &[], &self.mutables[self.mutables.len() - 1..], false));
-                    is_stale = true;
-                }
+            let (guesses, mutables) = (&mut self.guesses, &mut self.mutables);
+            match specialise(
+                cx_now,
+                code,
+                layouts,
+                Knowledge { guesses, mutables, typical_extent: self.typical_extent, eager: compiler.eager },
+            ) {
+                Ok(None) => layouts.extend(observe(cx, &[], &self.mutables[self.mutables.len() - 1..])),
                 outcome => break outcome,
             }
-        };
-        if is_stale {
             self.versions.clear();
-        }
+        };
         compiler.time += start.elapsed();
-        match outcome {
-            Ok(specialised) => {
-                specialised.map(|specialised| (Specialised { time: start.elapsed(), ..specialised }, layouts))
-            }
-            Err(why) => {
-                compiler.wasted += start.elapsed();
-                self.give_up(compiler, why);
-                None
-            }
-        }
+        let outcome = outcome.map_err(|why| {
+            compiler.wasted += start.elapsed();
+            self.give_up(compiler, why);
+        });
+        outcome.ok()?.map(|specialised| Specialised { time: start.elapsed(), ..specialised })
     }
 
     /// Runs as many top-level statements as go together, if that is worth compiling, and says how many.
@@ -341,8 +281,8 @@ impl Region {
     ) -> Result<usize, Cold> {
         let code = Code::Statements(statements);
         loop {
-            let observed = &mut |cx: &Context<'_>, mutables: &[GlobalId]| Region::observe(cx, &[], mutables, false);
-            let (specialised, inputs) = self.specialise(compiler, cx, code, observed).ok_or_else(Cold::default)?;
+            let mut inputs = observe(cx, &[], &self.mutables);
+            let specialised = self.specialise(compiler, cx, code, &mut inputs).ok_or_else(Cold::default)?;
             let (count, defines) = (specialised.statements, specialised.defines.clone());
             if specialised.saving < specialised.compile_ns() && !compiler.eager {
                 compiler.wasted += specialised.time;
@@ -362,9 +302,4 @@ impl Region {
             }
         }
     }
-}
-
-/// A higher-order built-in goes through its arrays anyway, so that scanning them adds little.
-fn always_scans(code: Code<'_>) -> bool {
-    matches!(code, Code::Apply(_))
 }

@@ -149,7 +149,7 @@ impl Notes<'_> {
 
     fn block(&mut self, block: &Block, on_threads: bool, in_lanes: bool) {
         for stmt in &block.stmts {
-            let plan = self.plans.get(&Rc::as_ptr(stmt));
+            let plan = self.plans.of(stmt);
             match &stmt.op {
                 Op::For(each) => {
                     let note = self.describe_loop(stmt, each.spans.len(), on_threads, in_lanes);
@@ -195,7 +195,7 @@ impl Notes<'_> {
         if operations > 1 {
             _ = write!(note, " for {operations} operations");
         }
-        match self.plans.get(&Rc::as_ptr(stmt)) {
+        match self.plans.of(stmt) {
             Some(plan) => {
                 let is_outer = stmt.blocks[0].stmts.iter().any(|inner| matches!(inner.op, Op::For(_)));
                 self.rules.insert(if is_outer { Rule::VectoriseOuter } else { Rule::Vectorise });

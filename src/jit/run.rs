@@ -10,6 +10,7 @@ use xtl_runtime::system::Host;
 use xtl_runtime::{Value, matrix_product};
 
 use super::emit::{Native, status_of};
+use super::inputs::total_items;
 use super::ir::{Def, Layout, Leaf, Op, Site, Task};
 use super::specialise::Specialised;
 use crate::core::ir::GlobalId;
@@ -84,10 +85,7 @@ impl Compiled {
 
     /// An upper bound on the items that are copied only because the inputs are borrowed.
     pub fn copied_items(&self, inputs: &[&Value]) -> usize {
-        let items = |value: &Value| {
-            if let Value::Tuple(parts) = value { parts.iter().map(Value::item_count).sum() } else { value.item_count() }
-        };
-        if self.edits_input { inputs.iter().map(|value| items(value)).sum() } else { 0 }
+        if self.edits_input { inputs.iter().map(|value| total_items(value)).sum() } else { 0 }
     }
 
     pub fn run(&self, cx: &mut Context<'_>, inputs: &[&Value], mutables: &[GlobalId]) -> Outcome {

@@ -7,7 +7,7 @@ use super::{Environment, stack_limit, status};
 use crate::parallel;
 
 /// A loop that costs less than this many simple instructions is not worth sharing.
-pub const WORK_FOR_THREADS: i64 = 60_000;
+pub const WORK_FOR_THREADS: i64 = 120_000;
 /// Enough for steps of uneven cost to even out.
 const MOST_CHUNKS_EACH: usize = 32;
 const WORK_IN_CHUNK: usize = 300_000;
@@ -27,7 +27,7 @@ struct Launch<'e> {
 // combines totals atomically, and stores items that no other step does.
 unsafe impl Sync for Launch<'_> {}
 
-/// Runs the steps from 0 to `steps`, each of which costs about `cost`.
+/// Runs the steps from 0 to `steps`, each of which costs about `cost` sixteenths of an instruction.
 ///
 /// # Safety
 /// Only generated code calls this, with a kernel and the buffer of what it captures.
@@ -38,7 +38,7 @@ pub unsafe extern "C" fn launch(
     steps: usize,
     cost: usize,
 ) -> u64 {
-    let work = steps.saturating_mul(cost);
+    let work = steps.saturating_mul(cost) / 16;
     let threads = if work >= WORK_FOR_THREADS as usize && environment.uses_threads { parallel::threads() } else { 1 };
     if steps == 0 {
         return status::DONE;

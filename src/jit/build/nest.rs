@@ -42,8 +42,8 @@ impl Builder {
                 }
             });
         }
-        let repeats_loops =
-            body.stmts.iter().any(|stmt| !stmt.blocks.is_empty() || stmt.effects.contains(Effects::HEAP));
+        let mut repeats_loops = body.effects().contains(Effects::HEAP);
+        body.walk(&mut |stmt| repeats_loops |= stmt.nest().is_some());
         let endless = nest.carries() && (count > Range::EXTENT.hi || (count > ENDLESS_STEPS && repeats_loops));
         let effects = if endless { Effects::UNBOUNDED } else { Effects::empty() };
         self.add(Op::Nest(Rc::new(nest)), args, vec![body], &types, effects)

@@ -198,6 +198,12 @@ impl Builder {
     }
 
     pub fn select(&mut self, condition: Var, then: Var, otherwise: Var) -> Var {
+        if let Some((opposite, _)) = self
+            .operands(condition, Binary::Xor)
+            .filter(|&(x, one)| self.as_int(one) == Some(1) && self.are_truths(x, x))
+        {
+            return self.select(opposite, otherwise, then);
+        }
         let (then, otherwise) = (self.settled(then), self.settled(otherwise));
         match (self.constant(condition), self.as_int(then), self.as_int(otherwise)) {
             (Some(0), ..) => otherwise,

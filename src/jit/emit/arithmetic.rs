@@ -114,6 +114,34 @@ impl Emitter<'_> {
         self.f.ins().iadd(base, bytes)
     }
 
+    /// The operands of `x + n`, `x - n` or, for a positive `n`, `x * n`.
+    fn constant_operand(&self, stmt: &Stmt, op: Binary, args: &[Value]) -> Option<(Value, i64)> {
+        let right = self.unit.as_int(stmt.args[1]).map(|n| (args[0], n));
+        let left = self.unit.as_int(stmt.args[0]).filter(|_| op.commutes()).map(|n| (args[1], n));
+        right.or(left).filter(|&(_, n)| op != Binary::Mul || n > 0)
+    }
+
+    fn lies_between(&mut self, x: Value, lo: i64, hi: i64) -> Value {
+        let (test, x, bound) = match (lo, hi) {
+            (i64::MIN, _) => (IntCC::SignedLessThanOrEqual, x, hi),
+            (_, i64::MAX) => (IntCC::SignedGreaterThanOrEqual, x, lo),
+            _ => (IntCC::UnsignedLessThanOrEqual, self.offset(x, lo.wrapping_neg()), hi.wrapping_sub(lo)),
+        };
+        let bound = self.int(bound);
+        self.f.ins().icmp(test, x, bound)
+    }
+
+    /// Both targets add a shifted operand in less time than they multiply.
+    fn multiple(&mut self, x: Value, n: i64) -> Value {
+        if matches!(n, 3 | 5 | 9) {
+            let bits = self.int(n.ilog2().into());
+            let shifted = self.f.ins().ishl(x, bits);
+            return self.f.ins().iadd(x, shifted);
+        }
+        let n = self.int(n);
+        self.f.ins().imul(x, n)
+    }
+
     /// An operation for which `Op::is_scalar` holds, on one value of each argument.
     pub fn scalar(&mut self, stmt: &Stmt, args: &[Value]) -> Option<Value> {
         Some(match stmt.op {
@@ -123,6 +151,18 @@ impl Emitter<'_> {
                 if op.compares() { self.f.ins().uextend(types::I64, result) } else { self.widened(result) }
             }
             Op::Select => self.f.ins().select(args[0], args[1], args[2]),
+            Op::Checked(op, failure) if let Some((x, n)) = self.constant_operand(stmt, op, args) => {
+                // Testing the other operand keeps the check off the path from operand to result.
+                let (min, max) = (i128::from(i64::MIN), i128::from(i64::MAX));
+                let (lo, hi) = match (op, i128::from(n)) {
+                    (Binary::Mul, n) => (min / n, max / n),
+                    (Binary::Add, n) => (min - n, max - n),
+                    (_, n) => (min + n, max + n),
+                };
+                let fits = self.lies_between(x, lo.max(min) as i64, hi.min(max) as i64);
+                self.unless(fits, status_of(failure));
+                if op == Binary::Mul { self.multiple(x, n) } else { self.binary(op, args[0], args[1]) }
+            }
             Op::Checked(op, failure) => {
                 let (result, overflows) = match op {
                     Binary::Add => self.f.ins().sadd_overflow(args[0], args[1]),

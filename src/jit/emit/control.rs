@@ -77,7 +77,7 @@ impl<'a> Emitter<'a> {
     pub fn count(&mut self, stmt: &Rc<Stmt>, each: &For) {
         let (from, to) = (self.value(stmt.args[0]), self.value(stmt.args[1]));
         let (after, starts) = (self.block_for(&stmt.results), self.flatten(&stmt.args[2..], &stmt.results));
-        let rest = match self.plans.get(&Rc::as_ptr(stmt)).filter(|_| self.plan.is_none()) {
+        let rest = match self.plans.of(stmt).filter(|_| self.plan.is_none()) {
             Some(plan) => self.count_in_lanes(stmt, plan, (from, to), starts, after),
             None => Some((from, starts)),
         };
@@ -244,13 +244,12 @@ impl<'a> Emitter<'a> {
         let words = self.scalars(&[&stmt.args[2..], &self.captures(stmt)].concat());
         let buffer = self.scratch(words.len());
         self.write_words(buffer, &words);
-        let args = [
-            self.environment,
-            self.f.ins().func_addr(types::I64, kernel),
-            buffer,
-            self.value(stmt.args[0]),
-            self.value(stmt.args[1]),
-        ];
+        let (cost, share, bits) =
+            (self.value(stmt.args[1]), self.int((self.plans.share(stmt) * 256.0) as i64 + 1), self.int(4));
+        let cost = self.f.ins().imul(cost, share);
+        let cost = self.f.ins().ushr(cost, bits);
+        let args =
+            [self.environment, self.f.ins().func_addr(types::I64, kernel), buffer, self.value(stmt.args[0]), cost];
         let status = self.call_for_word(abi::launch as _, &args);
         self.propagate(status);
         let totals = self.read_words(buffer, &stmt.results);

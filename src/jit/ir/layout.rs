@@ -169,6 +169,14 @@ impl Leaf {
         })
     }
 
+    /// What of it can be checked in constant time.
+    pub fn unscanned(&self) -> Leaf {
+        match self {
+            Leaf::Array(ty) => Leaf::array(ty.storage, Range::of_storage(ty.storage), ty.extents.clone()),
+            _ => self.clone(),
+        }
+    }
+
     /// The same rank and kind, with nothing known that would cost time to check.
     pub fn general(&self) -> Leaf {
         match self {
@@ -268,10 +276,13 @@ impl Layout {
         }
     }
 
-    pub fn general(&self) -> Layout {
+    pub fn map(&self, change: &impl Fn(&Leaf) -> Leaf) -> Layout {
         match self {
-            Layout::Node(head, parts) => Layout::Node(head.clone(), parts.iter().map(Layout::general).collect()),
-            _ => self.leaf().map_or(Layout::Foreign, |leaf| Layout::Leaf(leaf.general())),
+            Layout::Node(head, parts) => {
+                Layout::Node(head.clone(), parts.iter().map(|part| part.map(change)).collect())
+            }
+            Layout::Leaf(leaf) => Layout::Leaf(change(leaf)),
+            other => other.clone(),
         }
     }
 

@@ -16,6 +16,11 @@ impl Range {
     pub const BOOL: Range = Range::new(0, 1);
     pub const NATURAL: Range = Range::new(0, i64::MAX);
     pub const I32: Range = Range::new(i32::MIN as i64, i32::MAX as i64);
+    /// These leave room to add a few such numbers in 16 bits, and many in 32.
+    pub const SLIGHT: Range = Range::new(-1 << 13, (1 << 13) - 1);
+    pub const MODEST: Range = Range::new(-1 << 24, (1 << 24) - 1);
+    /// Arrays of fewer items gain too little from narrow lanes to risk a guess at their range.
+    pub const WORTH_NARROWING: i64 = 256;
     pub const CHAR: Range = Range::new(0, char::MAX as i64);
     /// The lengths that compiled code accepts for an axis that is not constant.
     pub const EXTENT: Range = Range::new(0, i32::MAX as i64 - 1);

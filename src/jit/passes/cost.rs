@@ -1,11 +1,11 @@
 //! Rough costs, in units of one simple instruction.
 
+use xtl_runtime::abi::WORK_FOR_THREADS;
+
 use crate::jit::ir::{Binary, Block, Op, Range, Stmt, Unary, Unit, Var};
 
 /// A guess at the steps of a loop whose bounds are not constant.
 pub const UNKNOWN_STEPS: f64 = 64.0;
-/// Fewer items than this gain nothing from threads.
-const FEWEST_SHARED_ITEMS: f64 = 16384.0;
 const MOST_STORED_ITEMS: f64 = 67_108_864.0;
 /// An item that costs this much is quicker computed on threads and stored than computed in order.
 const DEAR_ITEM: f64 = 16.0;
@@ -55,6 +55,6 @@ pub fn of_block(unit: &Unit, block: &Block) -> f64 {
 
 /// Whether a nest should keep out of a loop that runs in order, which would deny it lanes and threads.
 pub fn is_better_apart(unit: &Unit, nest: &Stmt) -> bool {
-    (FEWEST_SHARED_ITEMS..=MOST_STORED_ITEMS).contains(&steps(unit, nest))
-        && of_block(unit, &nest.blocks[0]) >= DEAR_ITEM
+    let (items, each) = (steps(unit, nest), of_block(unit, &nest.blocks[0]));
+    items <= MOST_STORED_ITEMS && each >= DEAR_ITEM && items * each >= WORK_FOR_THREADS as f64
 }

@@ -48,9 +48,9 @@ fn has_storing_loop(stmt: &Stmt) -> bool {
 
 fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
     let mut seams = Vec::new();
-    let is_innermost =
-        matches!(&stmt.op, Op::For(each) if !each.backward && each.reductions.is_some()) && !has_storing_loop(stmt);
-    if !is_innermost || cost::steps(b, stmt) < FEWEST_STEPS || stmt.effects.contains(Effects::HEAP) {
+    let is_innermost = matches!(&stmt.op, Op::For(each) if !each.backward) && !has_storing_loop(stmt);
+    if !is_innermost || cost::steps(b, stmt) < FEWEST_STEPS || stmt.effects.intersects(Effects::HEAP | Effects::ORDERED)
+    {
         return seams;
     }
     let (body, mut inside) = (&stmt.blocks[0], Vec::new());
@@ -78,7 +78,9 @@ fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
 
 /// The piece between constant seams that is nearly all of the loop, as in a stencil.
 fn long_middle(b: &Builder, stmt: &Stmt, seams: &[Seam]) -> Option<std::ops::Range<i64>> {
-    let length = b.as_int(stmt.args[1]).filter(|_| b.as_int(stmt.args[0]) == Some(0))?;
+    // Doing the edges first changes the order of the stores.
+    let may_reorder = matches!(&stmt.op, Op::For(each) if each.shareable);
+    let length = b.as_int(stmt.args[1]).filter(|_| may_reorder && b.as_int(stmt.args[0]) == Some(0))?;
     let cuts = seams.iter().map(|seam| seam.index.terms.is_empty().then(|| seam.index.constant.clamp(0, length)));
     let mut cuts: Vec<_> = cuts.chain([Some(0), Some(length)]).collect::<Option<_>>()?;
     cuts.sort_unstable();

@@ -77,7 +77,22 @@ fn totals(unit: &Unit, body: &Block) -> Option<Vec<Total>> {
     body.params[1..].iter().zip(body.exit.vars()).map(total).collect()
 }
 
-pub type Plans = FxHashMap<*const Stmt, Plan>;
+#[derive(Default)]
+pub struct Plans {
+    loops: FxHashMap<*const Stmt, Plan>,
+    /// For each `Parallel`, the share of its cost that is left once it is vectorised.
+    shares: FxHashMap<*const Stmt, f64>,
+}
+
+impl Plans {
+    pub fn of(&self, stmt: &Rc<Stmt>) -> Option<&Plan> {
+        self.loops.get(&Rc::as_ptr(stmt))
+    }
+
+    pub fn share(&self, stmt: &Rc<Stmt>) -> f64 {
+        self.shares.get(&Rc::as_ptr(stmt)).copied().unwrap_or(1.0)
+    }
+}
 
 impl Plan {
     pub fn form(&self, var: Var) -> Option<Form> {
@@ -215,8 +230,10 @@ impl Planner<'_> {
         let (unit, steps) = (self.unit, steps(self.unit, stmt));
         let inner = stmt.blocks.iter().map(|block| self.block(block, runs * steps)).fold(0.0, f64::max);
         let Op::For(each) = &stmt.op else {
-            let is_float_select = stmt.op == Op::Select && *unit.ty(stmt.results[0]) == Type::Float;
-            return if is_float_select { 6.0 } else { cost::of_op(unit, stmt) + steps * inner };
+            if matches!(stmt.op, Op::Parallel(_)) && !self.eager {
+                self.plans.shares.insert(Rc::as_ptr(stmt), (inner / cost::of_stmt(unit, stmt)).min(1.0));
+            }
+            return scalar_cost(unit, stmt) + steps * inner;
         };
         let scalar_step = (inner + LOOP_OVERHEAD).max(latency(unit, &stmt.blocks[0]) * ISSUE_WIDTH);
         let (mut best, mut best_plan) = (if self.eager { f64::INFINITY } else { steps * scalar_step }, None);
@@ -244,10 +261,18 @@ impl Planner<'_> {
         let Some(plan) = best_plan else { return steps * scalar_step };
         if unit.ty(stmt.args[1]).range().hi < Range::EXTENT.hi {
             // Steps that are left over are too few to be worth vector code of their own.
-            stmt.blocks[0].walk(&mut |inner| _ = self.plans.remove(&Rc::as_ptr(inner)));
+            stmt.blocks[0].walk(&mut |inner| _ = self.plans.loops.remove(&Rc::as_ptr(inner)));
         }
-        self.plans.insert(Rc::as_ptr(stmt), plan);
+        self.plans.loops.insert(Rc::as_ptr(stmt), plan);
         best
+    }
+}
+
+/// The cost of an operation outside the lanes, where there are more units for Ints and a choice of Floats branches.
+fn scalar_cost(unit: &Unit, stmt: &Stmt) -> f64 {
+    match (&stmt.op, stmt.args.iter().chain(&stmt.results).any(|&var| *unit.ty(var) == Type::Float)) {
+        (Op::Select, true) => 6.0,
+        (_, is_float) => cost::of_op(unit, stmt) * if is_float { 1.0 } else { 0.75 },
     }
 }
 
@@ -295,7 +320,8 @@ impl<'u> Trial<'u> {
             false => self.plan.registers(from) + 2 * (width / from).ilog2() as usize,
         };
         self.size += instructions as f64;
-        instructions as f64 + self.convert(total.term, Some(from))
+        let is_compound = width == 8 && matches!(total.op, Binary::Min | Binary::Max);
+        instructions as f64 * if is_compound { 2.0 } else { 1.0 } + self.convert(total.term, Some(from))
     }
 
     fn pack(&mut self, vars: &[Var]) {

@@ -163,7 +163,7 @@ impl Specialiser<'_> {
             (Member, [x, y]) => self.member(call, x, y),
             (Where, [mask]) => self.positions_of(call, mask),
             (Encode, [radixes, x]) => self.encode(call, radixes, x),
-            (Decode, [radixes, digits]) if !call.float || digits.kind == Kind::Float => self.decode(radixes, digits),
+            (Decode, [radixes, digits]) if self.has_its_type(call, digits.kind, digits) => self.decode(radixes, digits),
             (Roll, [sides]) => self.roll(call, sides),
             (CodePoints | Characters, [x]) => Ok(self.recode(call.builtin, x)),
             (Table, [x, y]) => self.table(&f[0], x, y),

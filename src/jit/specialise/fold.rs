@@ -17,6 +17,8 @@ use crate::jit::rule::Rule;
 /// Gives the term at a position of a fold.
 type Term<'t, 'a, T> = dyn FnMut(&mut Specialiser<'a>, Var) -> Out<T> + 't;
 
+/// With nothing to fuse, this many stored Floats are reduced quicker by the runtime's wider registers.
+const SMALLEST_CALLED_REDUCTION: f64 = 65536.0;
 /// Smaller matrix products, in multiplications, are quicker fused than called.
 const SMALLEST_CALLED_PRODUCT: f64 = 512.0;
 
@@ -94,11 +96,15 @@ impl<'a> Specialiser<'a> {
         }
     }
 
+    /// An empty array's storage may disagree with its type, and then only the runtime gives the right identity.
+    pub fn has_its_type(&self, call: &Application<'_>, kind: Kind, x: &Operand) -> bool {
+        call.float == (kind == Kind::Float) || x.extents.iter().all(|&extent| self.b.range(extent).lo > 0)
+    }
+
     /// Whether folding by this function can be done item by item across the cells.
-    fn folds_items(&self, call: &Application<'_>, f: &Staged, kind: Kind) -> bool {
-        // An empty array of Floats may be stored as Ints, and then only the runtime gives the right identity.
+    fn folds_items(&self, call: &Application<'_>, f: &Staged, kind: Kind, x: &Operand) -> bool {
         self.scalar_op(f).is_some_and(|op| result_kind(op, kind, kind) == Some(kind))
-            && (!call.float || kind == Kind::Float)
+            && self.has_its_type(call, kind, x)
     }
 
     /// Builds an array by calling a user's function, unless that has effects, which a fold would reorder.
@@ -118,8 +124,16 @@ impl<'a> Specialiser<'a> {
     pub fn reduce(&mut self, call: &Application<'_>, f: &Staged, x: &Operand) -> Native {
         let mut axes: Vec<_> =
             if call.axes.is_empty() { vec![0] } else { call.axes.iter().map(|&axis| usize::from(axis) - 1).collect() };
-        if !self.folds_items(call, f, x.kind) || axes.iter().any(|&axis| axis >= x.rank()) {
+        if !self.folds_items(call, f, x.kind, x) || axes.iter().any(|&axis| axis >= x.rank()) {
             return Ok(None);
+        }
+        if self.loops == 0
+            && self.b.stmt(x.var).is_none()
+            && self.expected_count(&x.extents) >= SMALLEST_CALLED_REDUCTION
+            && x.kind == Kind::Float
+        {
+            let kept: Vars = (0..x.rank()).filter(|axis| !axes.contains(axis)).map(|axis| x.extents[axis]).collect();
+            return self.typed(call, self.leaf_of(x.kind, Range::ALL, &kept), true);
         }
         if let Some(total) = self.reduce_in_any_order(self.scalar_op(f).expect("it folds items"), &axes, x) {
             return Ok(Some(total));
@@ -233,7 +247,7 @@ impl<'a> Specialiser<'a> {
     pub fn scan(&mut self, call: &Application<'_>, f: &Staged, x: &Operand) -> Native {
         let Some(axis) = call.axis(x) else { return Ok(None) };
         let (range, count) = (self.b.range(x.var), x.extents[axis]);
-        let by_items = self.folds_items(call, f, x.kind);
+        let by_items = self.folds_items(call, f, x.kind, x);
         let op = self.scalar_op(f).filter(|_| by_items && x.kind == Kind::Int);
         let running = op.and_then(|op| self.running_total(op, range, self.b.range(count)));
         if let Some((op, start, terms, failure)) = running {
@@ -272,7 +286,7 @@ impl<'a> Specialiser<'a> {
     }
 
     pub fn n_wise(&mut self, call: &Application<'_>, f: &Staged, width: &Operand, x: &Operand) -> Native {
-        let usable = self.folds_items(call, f, x.kind) || (x.rank() == 1 && f.as_builtin().is_none());
+        let usable = self.folds_items(call, f, x.kind, x) || (x.rank() == 1 && f.as_builtin().is_none());
         let Some((width, axis)) = width.as_int().zip(call.axis(x)).filter(|_| usable) else { return Ok(None) };
         self.require_range(width, Range::new(-Range::EXTENT.hi, Range::EXTENT.hi))?;
         let (reversed, width) = (self.b.with_constant(Binary::Less, width, 0), self.b.unary(Unary::Abs, width));
@@ -330,7 +344,7 @@ impl<'a> Specialiser<'a> {
             .any(|stmt| stmt.effects.intersects(Effects::BARRIER));
         self.rewind(&mark);
         let terms = match trial {
-            Ok(terms) if !may_not_end && (self.folds_items(call, f, terms.0) || f.as_builtin().is_none()) => terms,
+            Ok(terms) if !may_not_end && (self.folds_items(call, f, terms.0, x) || f.as_builtin().is_none()) => terms,
             Ok(_) | Err(Stop::Leave(_)) => return Ok(None),
             Err(stop) => return Err(stop),
         };

@@ -33,11 +33,6 @@ struct Part {
     guessed: Option<Failure>,
 }
 
-/// Shorter arrays gain too little from narrow storage to risk a guess.
-const WORTH_NARROWING: i64 = 256;
-/// These leave room to add a few such numbers in 16 bits, and many in 32.
-const SLIGHT: Range = Range::new(-1 << 13, (1 << 13) - 1);
-const MODEST: Range = Range::new(-1 << 24, (1 << 24) - 1);
 /// The most by which a counter moves in a step.
 const LONGEST_STRIDE: i64 = 4;
 
@@ -115,7 +110,7 @@ impl Specialiser<'_> {
         if !junction.first.same_structure(value) {
             return self.unsupported("which function it gives depends on the data");
         }
-        let is_swept = |leaf: &Staged| matches!(*leaf, Staged::Array(var) if self.is_computed(var) && self.b.array(var).count().hi >= WORTH_NARROWING);
+        let is_swept = |leaf: &Staged| matches!(*leaf, Staged::Array(var) if self.is_computed(var) && self.b.array(var).count().hi >= Range::WORTH_NARROWING);
         let (has_arrays, mut changed) = (value.leaves().iter().any(is_swept), false);
         for (place, (part, value)) in junction.parts.iter_mut().zip(value.leaves()).enumerate() {
             let (old, new) = (part.leaf.clone(), self.leaf(&value));
@@ -128,7 +123,7 @@ impl Specialiser<'_> {
                 return self.unsupported("a mutable variable or a lazy argument changes from call to call");
             };
             let new = if part.guessed.is_some() && matches!(new, Leaf::Int(_)) {
-                Leaf::Int(new.ty().range().meet(MODEST))
+                Leaf::Int(new.ty().range().meet(Range::MODEST))
             } else {
                 new
             };
@@ -159,11 +154,12 @@ impl Specialiser<'_> {
                     return grown;
                 }
                 // A counter of steps that each go through whole arrays stays small, and so can their lanes.
-                let counts = has_arrays && new.within(SLIGHT) && new.hi - new.lo <= old.hi - old.lo + LONGEST_STRIDE;
+                let counts =
+                    has_arrays && new.within(Range::SLIGHT) && new.hi - new.lo <= old.hi - old.lo + LONGEST_STRIDE;
                 if counts && part.guessed.is_none() {
                     part.guessed = self.guesses.dare(site.0, Guess::NarrowState(site.1));
                 }
-                Leaf::Int(widen(*old, *new, if part.guessed.is_some() { MODEST } else { Range::ALL }))
+                Leaf::Int(widen(*old, *new, if part.guessed.is_some() { Range::MODEST } else { Range::ALL }))
             }
             (Leaf::Array(old), Leaf::Array(new)) => {
                 let extents = old.extents.iter().zip(&new.extents).map(|(old, new)| widen(*old, *new, Range::EXTENT));
@@ -201,13 +197,13 @@ impl Specialiser<'_> {
         ty: &ArrayType,
         value: &Staged,
     ) -> Option<(Failure, Range)> {
-        if !self.is_computed(value.var()?) || ty.is_short() || (ty.count().hi < WORTH_NARROWING && !self.eager) {
+        if !self.is_computed(value.var()?) || ty.is_short() || (ty.count().hi < Range::WORTH_NARROWING && !self.eager) {
             return None;
         }
         let as_at_first =
             (initial.constant().is_none() && initial.storage() <= Storage::I16).then(|| initial.whole_bits());
-        let slight = Some(SLIGHT).filter(|&slight| before.within(slight));
-        let roomy = [MODEST, Range::I32].into_iter().find(|&range| initial.within(range));
+        let slight = Some(Range::SLIGHT).filter(|&slight| before.within(slight));
+        let roomy = [Range::MODEST, Range::I32].into_iter().find(|&range| initial.within(range));
         let (failure, wrong) = self.guesses.make(site.0, Guess::NarrowState(site.1));
         let range = as_at_first.into_iter().chain(slight).chain(roomy).nth(wrong as usize)?;
         Some((failure, if initial.lo >= 0 && ty.range.lo >= 0 { range.meet(Range::NATURAL) } else { range }))

@@ -22,7 +22,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xtl_runtime::Span;
 
-pub use region::{Code, Specialised, specialise};
+pub use region::{Code, Knowledge, Specialised, specialise};
 
 use self::call::{Activation, Instance};
 use self::staged::{Operand, Staged, Thunk};
@@ -66,6 +66,8 @@ struct Specialiser<'a> {
     guesses: &'a mut Guesses,
     /// Thresholds are off, so that tests reach compiled code with small programs.
     eager: bool,
+    /// A guess at the length of an axis that is not constant.
+    typical_extent: i64,
     fuel: usize,
     /// The application being specialised.
     span: Span,

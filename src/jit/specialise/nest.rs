@@ -12,8 +12,6 @@ use crate::jit::ir::{Binary, Exit, Failure, Layout, Leaf, Nest, Output, Range, S
 /// The evaluator's time for an item of one primitive, and for the primitive itself, in nanoseconds.
 const ITEM_NS: f64 = 0.5;
 const PRIMITIVE_NS: f64 = 30.0;
-/// A guess at the length of an axis that is not constant.
-const UNKNOWN_EXTENT: i64 = 32;
 /// The most statements that a short loop over a user's function is unrolled into.
 const UNROLLED_SIZE: usize = 200;
 
@@ -60,7 +58,7 @@ impl<'a> Specialiser<'a> {
     }
 
     pub fn expected_count(&self, extents: &[Var]) -> f64 {
-        let expected = |range: Range| UNKNOWN_EXTENT.clamp(range.lo, range.hi) as f64;
+        let expected = |range: Range| self.typical_extent.clamp(range.lo, range.hi) as f64;
         extents.iter().map(|&extent| expected(self.b.range(extent))).product()
     }
 

@@ -27,6 +27,14 @@ pub enum Code<'a> {
     Expression(FunctionId, &'a Expr, &'a [Slot]),
 }
 
+/// What is known of a region from running it.
+pub struct Knowledge<'a> {
+    pub guesses: &'a mut Guesses,
+    pub mutables: &'a mut Vec<GlobalId>,
+    pub typical_extent: i64,
+    pub eager: bool,
+}
+
 pub struct Specialised {
     pub builder: Builder,
     /// A tuple of the result and then the mutable globals. For statements the result is a tuple of `defines`.
@@ -40,6 +48,8 @@ pub struct Specialised {
     pub time: Duration,
 }
 
+/// A guess at the length of an axis, where nothing suggests more.
+const TYPICAL_EXTENT: i64 = 32;
 /// The most top-level statements in one region.
 const LONGEST_RUN: usize = 48;
 /// A run of statements goes on while it holds an array of this many items that may never need storing.
@@ -50,8 +60,7 @@ pub fn specialise<'a>(
     cx: Context<'a>,
     code: Code<'_>,
     inputs: &[Layout],
-    (guesses, mutables): (&'a mut Guesses, &'a mut Vec<GlobalId>),
-    eager: bool,
+    Knowledge { guesses, mutables, typical_extent, eager }: Knowledge<'a>,
 ) -> Result<Option<Specialised>, Unsupported> {
     let span = code.span(&cx);
     let mut s = Specialiser {
@@ -59,6 +68,7 @@ pub fn specialise<'a>(
         cx,
         guesses,
         eager,
+        typical_extent: typical_extent.max(TYPICAL_EXTENT),
         fuel: FUEL,
         span,
         defined: Default::default(),

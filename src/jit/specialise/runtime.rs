@@ -24,14 +24,6 @@ fn has_effects(staged: &Staged) -> bool {
         || staged.parts().iter().any(has_effects)
 }
 
-/// What the runtime can check of a leaf in constant time.
-fn unscanned(leaf: &Leaf) -> Leaf {
-    match leaf {
-        Leaf::Array(ty) => Leaf::array(ty.storage, Range::of_storage(ty.storage), ty.extents.iter().copied()),
-        other => other.clone(),
-    }
-}
-
 impl Specialiser<'_> {
     /// The result, if the arguments are small constants or ranges and so is it.
     pub fn fold_constants(&mut self, call: &Application<'_>) -> Option<Value> {
@@ -121,7 +113,7 @@ impl Specialiser<'_> {
     /// A call whose result is known to have this leaf, unless it is empty and of another kind.
     pub fn typed(&mut self, call: &Application<'_>, leaf: Leaf, may_fail: bool) -> Native {
         let Some(mismatch) = self.dare(Guess::Layout) else { return Ok(None) };
-        let result = self.call_runtime(call, [unscanned(&leaf), leaf].map(Layout::Leaf), mismatch, may_fail)?;
+        let result = self.call_runtime(call, [leaf.unscanned(), leaf].map(Layout::Leaf), mismatch, may_fail)?;
         Ok(self.operand(&result))
     }
 
@@ -172,7 +164,7 @@ impl Specialiser<'_> {
             (Staged::Known(known), Layout::Leaf(Leaf::Held(_))) if let Ok(held) = Value::boxed(known.clone()) => {
                 return Ok(Staged::Held(self.b.keep(held, crate::jit::ir::Type::Held), None));
             }
-            (_, Layout::Leaf(leaf)) => Layout::Leaf(unscanned(leaf)),
+            (_, Layout::Leaf(leaf)) => Layout::Leaf(leaf.unscanned()),
             _ => layout.clone(),
         };
         let effects = if matches!(value, Staged::Held(..)) { Effects::FAILS } else { Effects::empty() };

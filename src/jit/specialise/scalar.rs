@@ -70,14 +70,29 @@ impl Specialiser<'_> {
         }
     }
 
+    /// Whether only its storage bounds the items of a long array, so that arithmetic on them needs wide lanes.
+    fn has_unknown_items(&self, operand: &Operand) -> bool {
+        let is_long = operand.rank() > 0 && self.b.array(operand.var).count().hi >= Range::WORTH_NARROWING;
+        is_long && [Range::I32, Range::ALL].contains(&self.b.range(operand.var))
+    }
+
     pub fn binary(&mut self, op: BinaryOp, x: &Operand, y: &Operand) -> Native {
         let Some(kind) = result_kind(op, x.kind, y.kind) else { return Ok(None) };
         let extents = self.paired_shape(x, y)?;
         if !self.kind_is_settled(&extents, x.kind, kind) {
             return Ok(None);
         }
+        let grows = x.kind == Kind::Int && matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply);
+        let unknown = [x, y].map(|operand| grows && self.has_unknown_items(operand));
+        let modest = if unknown.contains(&true) { self.dare(Guess::Small) } else { None };
         let mut item = |s: &mut Self, index: &[Var]| {
             let (left, right) = (x.at(&mut s.b, index), y.at(&mut s.b, index));
+            for (item, unknown) in [left, right].into_iter().zip(unknown) {
+                modest
+                    .into_iter()
+                    .filter(|_| unknown)
+                    .for_each(|failure| s.b.check_range(item, Range::MODEST, failure));
+            }
             Ok(s.binary_item(op, x.kind, left, right))
         };
         self.try_build(&extents, kind, &mut item).map(Some)
