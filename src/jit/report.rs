@@ -162,7 +162,7 @@ impl Notes<'_> {
                 Op::Runtime(site) => {
                     let site = &self.unit.sites[*site];
                     let note = match site.task {
-                        Task::Apply(builtin) => format!(
+                        Task::Apply(builtin) | Task::Primitive { builtin, .. } => format!(
                             "the runtime is called for {}, which has no loop form for these arguments",
                             builtin.name()
                         ),

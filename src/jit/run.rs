@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use smallvec::SmallVec;
 use xtl_runtime::abi::{self, Word, Words, status};
 use xtl_runtime::system::Host;
-use xtl_runtime::{Value, matrix_product};
+use xtl_runtime::{Array, Value, matrix_product};
 
 use super::emit::{Native, status_of};
 use super::inputs::total_items;
@@ -28,8 +28,9 @@ pub struct Compiled {
     output: Layout,
     output_words: Vec<Word>,
     sites: Vec<(Rc<Site>, Vec<Word>)>,
-    /// The arrays whose addresses are in the code.
-    _constants: Vec<Value>,
+    /// The arrays and the boxes whose addresses are in the code.
+    constants: Vec<Array>,
+    _held: Vec<Value>,
     /// It edits an input, which has to be copied in case the evaluator needs it again.
     edits_input: bool,
     pub saving: f64,
@@ -65,18 +66,22 @@ impl Compiled {
             edits_input |= edits;
         });
         let sites = builder.sites.iter().map(|site| (site.clone(), words(&site.args))).collect();
-        let constants = builder
-            .unit
-            .vars
-            .into_iter()
-            .filter_map(|(_, def)| if let Def::Constant(value) = def { Some(value) } else { None });
+        let (mut constants, mut held) = (Vec::new(), Vec::new());
+        for (_, def) in builder.unit.vars {
+            match def {
+                Def::Constant(Value::Array(array)) => constants.push(array),
+                Def::Constant(value) => held.push(value),
+                _ => {}
+            }
+        }
         Compiled {
             native,
             inputs,
             output_words: words([&output]),
             output,
             sites,
-            _constants: constants.collect(),
+            constants,
+            _held: held,
             edits_input,
             saving,
             is_bounded,
@@ -124,16 +129,14 @@ impl Compiled {
     /// Gives the result and the new values of the mutable globals, or else a status.
     fn enter(&self, host: &mut Host, inputs: &[Value], uses_threads: bool) -> Result<SmallVec<[Value; 2]>, u64> {
         let mut buffer: SmallVec<[u64; 16]> = SmallVec::from_elem(0, inputs.len().max(self.output_words.len()));
-        let (mut sites, stack) = (
-            |host: &mut Host, site: usize, words| self.call_site(host, site, words),
-            stacker::remaining_stack().unwrap_or(0),
-        );
+        let sites = |host: Option<&mut Host>, site: usize, words| self.call_site(host, site, words);
+        let stack = stacker::remaining_stack().unwrap_or(0);
         // SAFETY: the inputs have been admitted by the layouts that the code was compiled for, the buffer has room
         // for them and for the outputs, and the code has written those if it is done.
         let leaves: Leaves = unsafe {
             let mut words = Words(buffer.as_mut_ptr());
             inputs.iter().for_each(|input| words.give(input.clone()));
-            match abi::run(self.native.entry, &mut buffer, host, &mut sites, stack, uses_threads) {
+            match abi::run(self.native.entry, &mut buffer, host, &sites, &self.constants, stack, uses_threads) {
                 status::DONE => words = Words(buffer.as_mut_ptr()),
                 status => return Err(status),
             }
@@ -145,7 +148,7 @@ impl Compiled {
         parts.iter().map(|part| part.gather(&mut leaves)).collect::<Option<_>>().ok_or(status::ERROR)
     }
 
-    fn call_site(&self, host: &mut Host, site: usize, buffer: Words) -> u64 {
+    fn call_site(&self, host: Option<&mut Host>, site: usize, buffer: Words) -> u64 {
         let ((site, kinds), mut words) = (&self.sites[site], buffer);
         // SAFETY: the code hands over a word for each leaf of the site's arguments.
         let mut leaves = kinds.iter().map(|&kind| unsafe { words.take(kind) });
@@ -153,7 +156,8 @@ impl Compiled {
         args.extend(site.args.iter().map(|arg| arg.gather(&mut leaves).unwrap_or_default()));
         leaves.for_each(drop);
         let result = match (&site.task, &mut args[..]) {
-            (Task::Apply(_), [function, args @ ..]) => abi::apply(host, function, args),
+            (Task::Apply(_), [function, args @ ..]) => host.and_then(|host| abi::apply(host, function, args)),
+            (&Task::Primitive { builtin, float }, args) => abi::primitive(builtin, float, args),
             (&Task::Pick { opens }, [vector, Value::Int(position)]) => {
                 match take(vector).into_array().ok().map(|items| items.item(*position as usize)) {
                     Some(Value::Boxed(item)) if opens => Some(item.into_content()),
@@ -165,13 +169,20 @@ impl Compiled {
             _ => None,
         };
         drop(args);
-        let (Some(result), mut results) = (result, Leaves::new()) else { return status::ERROR };
-        if !site.result.scatter(result, true, &mut |leaf| results.push(leaf)) {
-            return status_of(site.mismatch);
-        }
-        let mut words = buffer;
+        let (Some(result), mut words) = (result, buffer) else { return status::ERROR };
         // SAFETY: the buffer has room for a word for each leaf of the site's result.
-        results.into_iter().for_each(|result| unsafe { words.give(result) });
-        status::DONE
+        let mut give = |leaf| unsafe { words.give(leaf) };
+        let fits = match &site.result {
+            // Nothing may be given until all of it is known to fit.
+            Layout::Node(..) => {
+                let mut leaves = Leaves::new();
+                site.result
+                    .scatter(result, true, &mut |leaf| leaves.push(leaf))
+                    .then(|| leaves.into_iter().for_each(give))
+                    .is_some()
+            }
+            single => single.scatter(result, true, &mut give),
+        };
+        if fits { status::DONE } else { status_of(site.mismatch) }
     }
 }

@@ -11,7 +11,7 @@ use std::mem::offset_of;
 use std::sync::atomic::AtomicU32;
 
 pub use arrays::{allocate, data_of, grow, join, release, reshape, slice, unique};
-pub use launch::{WORK_FOR_THREADS, launch};
+pub use launch::{WORK_FOR_THREADS, launch, launch_timed};
 pub use maths::Maths;
 
 use crate::system::Host;
@@ -31,18 +31,21 @@ pub mod status {
 /// Takes its inputs from a buffer of words, and writes its outputs over them if it succeeds.
 pub type Entry = unsafe extern "C" fn(*const Environment<'_>, *mut u64) -> u64;
 
-/// Does the work of a call site on the words of its arguments, and leaves those of its results.
-pub type Sites<'a> = dyn FnMut(&mut Host, usize, Words) -> u64 + 'a;
+/// Does the work of a call site on the words of its arguments, and leaves those of its results. Steps
+/// that are shared among threads get no host.
+pub type Sites<'a> = dyn Fn(Option<&mut Host>, usize, Words) -> u64 + 'a;
 
 /// What every generated function is handed.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Environment<'a> {
     stack_limit: usize,
-    interrupt: *const AtomicU32,
-    /// Code that runs on other threads uses neither of these.
+    interrupt: &'a AtomicU32,
+    /// Null in steps that are shared among threads.
     host: *mut Host,
-    sites: *mut Sites<'a>,
+    sites: &'a Sites<'a>,
+    /// The arrays of numbers or characters whose addresses are in the code.
+    constants: &'a [Array],
     uses_threads: bool,
 }
 
@@ -65,12 +68,13 @@ pub unsafe fn run(
     entry: Entry,
     words: &mut [u64],
     host: &mut Host,
-    sites: &mut Sites<'_>,
+    sites: &Sites<'_>,
+    constants: &[Array],
     stack: usize,
     uses_threads: bool,
 ) -> u64 {
-    let interrupt = std::sync::Arc::as_ptr(&host.interrupt);
-    let environment = Environment { stack_limit: stack_limit(stack), interrupt, host, sites, uses_threads };
+    let interrupt = &*host.interrupt.clone();
+    let environment = Environment { stack_limit: stack_limit(stack), interrupt, host, sites, constants, uses_threads };
     // SAFETY: the caller vouches for the words, and all that the environment points to is borrowed for the call.
     unsafe { entry(&environment, words.as_mut_ptr()) }
 }
@@ -143,14 +147,14 @@ pub fn word_of(value: &Value) -> u64 {
 }
 
 /// # Safety
-/// Only generated code calls this, on the thread that `run` was called on.
+/// Only generated code calls this.
 pub unsafe extern "C" fn call_site(environment: &Environment<'_>, site: usize, words: *mut u64) -> u64 {
-    // SAFETY: `run` borrows both until the code returns, and the code makes one call at a time.
-    unsafe { (*environment.sites)(&mut *environment.host, site, Words(words)) }
+    // SAFETY: `run` borrows the host until the code returns, and the code makes one call at a time.
+    unsafe { (environment.sites)(environment.host.as_mut(), site, Words(words)) }
 }
 
 /// # Safety
-/// As for `call_site`.
+/// Only generated code calls this, and not in steps that are shared among threads.
 pub unsafe extern "C" fn roll(environment: &Environment<'_>, sides: u64) -> u64 {
     // SAFETY: as for `call_site`.
     unsafe { (*environment.host).generator.roll(sides) }
@@ -160,10 +164,16 @@ pub unsafe extern "C" fn roll(environment: &Environment<'_>, sides: u64) -> u64 
 #[inline]
 pub fn apply(host: &mut Host, function: &Value, args: &mut [Value]) -> Option<Value> {
     let Value::Function(function) = function else { return None };
-    function.callee.call(&mut WithoutEvaluator(host), args).ok()
+    function.callee.call(&mut WithoutEvaluator(Some(host)), args).ok()
 }
 
-struct WithoutEvaluator<'h>(&'h mut Host);
+/// Applies a built-in that stands alone.
+#[inline]
+pub fn primitive(builtin: Builtin, float: bool, args: &mut [Value]) -> Option<Value> {
+    builtin.call(&mut WithoutEvaluator(None), float, args).ok()
+}
+
+struct WithoutEvaluator<'h>(Option<&'h mut Host>);
 
 fn needs_evaluator<T>() -> Result<T> {
     Err(Error::new("type", "only the evaluator can run this"))
@@ -171,7 +181,7 @@ fn needs_evaluator<T>() -> Result<T> {
 
 impl Context for WithoutEvaluator<'_> {
     fn host(&mut self) -> &mut Host {
-        self.0
+        self.0.as_mut().expect("a built-in that stands alone uses no host")
     }
 
     fn apply_closure(&mut self, _: &Function, _: Value) -> Result<Value> {
@@ -183,7 +193,7 @@ impl Context for WithoutEvaluator<'_> {
     }
 
     fn poll_interrupt(&mut self) -> Result<()> {
-        if self.0.is_interrupted() { needs_evaluator() } else { Ok(()) }
+        if self.host().is_interrupted() { needs_evaluator() } else { Ok(()) }
     }
 
     fn call_special(&mut self, _: Builtin, _: &mut [Value]) -> Result<Value> {

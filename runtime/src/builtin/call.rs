@@ -53,6 +53,13 @@ impl Builtin {
     }
 }
 
+impl Builtin {
+    /// Whether it needs nothing but its arguments, so that any thread can run it.
+    pub fn stands_alone(self) -> bool {
+        !matches!(self.entry(), Entry::Hosted(_) | Entry::Higher(_) | Entry::Special)
+    }
+}
+
 impl Function {
     /// How many more arguments it takes before it runs.
     #[inline]

@@ -1,12 +1,12 @@
 //! The reference-counted array and the header that generated code reads.
 
-use std::cell::Cell;
 use std::ptr::{self, NonNull};
 use std::{fmt, slice};
 
 use smallvec::SmallVec;
 
 use super::pool::{self, Block};
+use super::references::References;
 use super::{Item, Items, Storage, nested};
 use crate::{Error, Result, Value, by_storage};
 
@@ -16,7 +16,7 @@ pub type Shape = SmallVec<[usize; 4]>;
 /// which ends `layout::PADDING` before the block does. The items may lie anywhere in the buffer.
 #[repr(C)]
 pub struct Header {
-    pub(super) refs: Cell<usize>,
+    pub(super) refs: References,
     pub(super) data: *mut u8,
     pub(super) len: usize,
     pub(super) storage: Storage,
@@ -109,7 +109,7 @@ impl Array {
         unsafe {
             let data = block.start.as_ptr().add(offset);
             header.write(Header {
-                refs: Cell::new(1),
+                refs: References::one(),
                 data,
                 len,
                 storage,
@@ -324,7 +324,7 @@ impl Drop for DeadValues {
 impl Clone for Array {
     #[inline]
     fn clone(&self) -> Array {
-        self.header().refs.update(|refs| refs + 1);
+        self.header().refs.set(self.header().refs.get() + 1);
         Array(self.0)
     }
 }

@@ -8,6 +8,7 @@ mod item;
 pub(crate) mod nested;
 mod pages;
 mod pool;
+mod references;
 
 pub use array::{Array, Header, Shape, ensure_memory, item_count, layout};
 pub(crate) use collect::Collector;
@@ -15,3 +16,4 @@ pub(crate) use convert::CHUNK_BYTES;
 pub use convert::min_max;
 pub use item::{Int, Item, Items, Plain, Storage};
 pub use pool::{DEFAULT_MAX_ITEMS, bytes_allocated, live_arrays, max_items, set_max_items};
+pub(crate) use references::Pinned;

@@ -259,6 +259,8 @@ impl Builder {
     pub fn add(&mut self, op: Op, args: Vars, blocks: Vec<Block>, types: &[Type], own: Effects) -> Vars {
         let takes_heap = !matches!(op, Op::Store(_)) && args.iter().any(|&arg| self.ty(arg).is_heap());
         let own = if takes_heap || types.iter().any(Type::is_heap) { own | Effects::HEAP } else { own };
+        let holds = args.iter().map(|&arg| self.ty(arg)).chain(types).any(|ty| *ty == Type::Held);
+        let own = if holds { own | Effects::MAIN_THREAD } else { own };
         let effects = blocks.iter().fold(own, |effects, block| effects | block.effects());
         let depth = self.placement(&op, &args, &blocks, effects);
         self.push(depth, op, args, blocks, types, own)

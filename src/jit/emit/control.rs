@@ -231,9 +231,12 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    /// What a kernel needs from outside. In its buffer these follow the totals.
+    /// What a kernel needs from outside. In its buffer these follow the totals, arrays first.
     fn captures(&self, stmt: &Stmt) -> Vec<Var> {
-        stmt.blocks[0].free_vars().into_iter().filter(|&var| !self.unit.is_constant(var)).collect()
+        let mut captures = stmt.blocks[0].free_vars();
+        captures.retain(|&var| !self.unit.is_constant(var));
+        captures.sort_by_key(|&var| !self.unit.ty(var).is_heap());
+        captures
     }
 
     pub fn launch(&mut self, stmt: &Rc<Stmt>) {
@@ -244,13 +247,18 @@ impl<'a> Emitter<'a> {
         let words = self.scalars(&[&stmt.args[2..], &self.captures(stmt)].concat());
         let buffer = self.scratch(words.len());
         self.write_words(buffer, &words);
-        let (cost, share, bits) =
-            (self.value(stmt.args[1]), self.int((self.plans.share(stmt) * 256.0) as i64 + 1), self.int(4));
-        let cost = self.f.ins().imul(cost, share);
-        let cost = self.f.ins().ushr(cost, bits);
-        let args =
-            [self.environment, self.f.ins().func_addr(types::I64, kernel), buffer, self.value(stmt.args[0]), cost];
-        let status = self.call_for_word(abi::launch as _, &args);
+        let args = [self.environment, self.f.ins().func_addr(types::I64, kernel), buffer, self.value(stmt.args[0])];
+        let status = if stmt.is_unforeseeable() {
+            let count = self.captures(stmt).into_iter().filter(|&var| self.unit.ty(var).is_heap()).count();
+            let arrays = [self.offset(buffer, 8 * stmt.results.len() as i64), self.int(count as i64)];
+            self.call_for_word(abi::launch_timed as _, &[&args[..], &arrays].concat())
+        } else {
+            let (cost, share, bits) =
+                (self.value(stmt.args[1]), self.int((self.plans.share(stmt) * 256.0) as i64 + 1), self.int(4));
+            let cost = self.f.ins().imul(cost, share);
+            let sixteenths = self.f.ins().ushr(cost, bits);
+            self.call_for_word(abi::launch as _, &[&args[..], &[sixteenths]].concat())
+        };
         self.propagate(status);
         let totals = self.read_words(buffer, &stmt.results);
         self.define(&stmt.results, &totals);

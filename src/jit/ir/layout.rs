@@ -60,6 +60,8 @@ pub struct Site {
 pub enum Task {
     /// Supplies the other arguments to the first.
     Apply(Builtin),
+    /// A built-in that needs nothing but its arguments.
+    Primitive { builtin: Builtin, float: bool },
     /// Gives its argument back, in the result's layout.
     Convert,
     /// An item of a vector by its position from 0, or else what is in that box.
@@ -71,6 +73,19 @@ pub enum Task {
 /// Boxes sampled for the layout of their contents.
 const SAMPLED_BOXES: usize = 64;
 const DEEPEST_NODE: usize = 8;
+
+impl Site {
+    /// Whether it touches nothing but numbers, characters and arrays of them, so that any thread can call it.
+    pub fn is_shareable(&self) -> bool {
+        let is_plain = |layout: &Layout| match layout {
+            Layout::Constant(value) => {
+                !matches!(value, Value::Range(_)) && !matches!(Leaf::of(value, 0), Leaf::Held(_))
+            }
+            _ => matches!(layout, Layout::Leaf(leaf) if !matches!(leaf, Leaf::Held(_))),
+        };
+        !matches!(self.task, Task::Apply(_)) && self.args.iter().chain([&self.result]).all(is_plain)
+    }
+}
 
 impl Head {
     /// A value's head and parts, if it has parts or is the unit value.
@@ -310,6 +325,7 @@ impl Layout {
     }
 
     /// The inverse of `scatter`; `None` if memory runs out.
+    #[inline]
     pub fn gather(&self, leaves: &mut impl Iterator<Item = Value>) -> Option<Value> {
         match self {
             Layout::Foreign => None,

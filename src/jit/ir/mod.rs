@@ -174,6 +174,11 @@ impl Stmt {
         self.own_effects.contains(Effects::UNBOUNDED)
     }
 
+    /// Whether its cost depends on more than the lengths of its loops.
+    pub fn is_unforeseeable(&self) -> bool {
+        self.effects.intersects(Effects::HEAP | Effects::UNBOUNDED)
+    }
+
     /// The shape whose indices a nest or an update visits.
     pub fn extents(&self) -> Option<&[Var]> {
         match &self.op {

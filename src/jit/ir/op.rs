@@ -216,13 +216,13 @@ impl Access {
 bitflags::bitflags! {
     /// What keeps a statement from being moved or dropped.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Effects: u8 {
+    pub struct Effects: u16 {
         const FAILS = 1;
         /// Prints or rolls.
         const ORDERED = 2;
         /// May not end in any reasonable time.
         const UNBOUNDED = 4;
-        /// Counts references, which only the main thread may do.
+        /// Makes arrays or counts references to them.
         const HEAP = 8;
         /// Is safe only because of an earlier check or branch.
         const GUARDED = 16;
@@ -231,6 +231,8 @@ bitflags::bitflags! {
         const CONTINUES = 64;
         /// Its range does not follow from its operands, and may hold only where it stands.
         const ASSERTED = 128;
+        /// Touches values that only the thread that runs the program may.
+        const MAIN_THREAD = 256;
     }
 }
 

@@ -18,11 +18,13 @@ pub fn summarise_effects(b: &mut Builder) {
     for function in &b.functions[1..] {
         function.body.walk(&mut |stmt| {
             if !matches!(stmt.op, Op::Call(_)) {
-                effects |= stmt.own_effects & (Effects::HEAP | Effects::ORDERED);
+                effects |= stmt.own_effects & (Effects::HEAP | Effects::ORDERED | Effects::MAIN_THREAD);
             }
         });
-        if function.body.params.iter().map(|&param| b.ty(param)).chain(&function.results).any(Type::is_heap) {
-            effects |= Effects::HEAP;
+        let mut crossing = function.results.clone();
+        function.body.each_use(&mut |var| crossing.extend((*b.ty(var) == Type::Held).then_some(Type::Held)));
+        for ty in function.body.params.iter().map(|&param| b.ty(param)).chain(&crossing).filter(|ty| ty.is_heap()) {
+            effects |= if *ty == Type::Held { Effects::HEAP | Effects::MAIN_THREAD } else { Effects::HEAP };
         }
     }
     // A call's arguments may be in range only because of the checks before it.

@@ -50,19 +50,23 @@ impl Rewrite for Sharer<'_> {
 
     fn stmt(&mut self, stmt: &Rc<Stmt>) -> Flow {
         let Op::For(each) = &stmt.op else { return self.copy(stmt) };
-        let is_free = each.shareable && !stmt.effects.intersects(Effects::HEAP | Effects::ORDERED);
+        let is_free = each.shareable && !stmt.effects.intersects(Effects::MAIN_THREAD | Effects::ORDERED);
         let Some(reductions) = each.reductions.as_ref().filter(|_| is_free) else { return self.copy(stmt) };
         let (args, work) = (self.b.images(&stmt.args), self.step_cost(stmt));
         let (b, length) = (&mut *self.b, args[1]);
         let most = b.binary(Binary::Mul, length, work);
-        if b.range(most).hi < WORK_FOR_THREADS {
+        let is_timed = stmt.is_unforeseeable();
+        if b.range(most).hi < WORK_FOR_THREADS && !(is_timed && stmt.effects.contains(Effects::UNBOUNDED)) {
             return Plain(b).copy(stmt);
         }
         b.fire(Rule::Threads);
         b.open(Control::Repeat { certain: b.range(length).lo > 0 });
         let (from, to) = (b.index(length), b.param(Type::Int(b.range(length).hull(crate::jit::ir::Range::only(1)))));
         b.set_below(from, to);
-        let partials = Plain(b).copy_loop(stmt, [&[from, to], &args[2..]].concat().into());
+        let range = [&[from, to], &args[2..]].concat().into();
+        // The first steps of a timed loop run alone, and meanwhile the loops inside it can have the threads.
+        let partials = if is_timed { self.copy_loop(stmt, range) } else { Plain(b).copy_loop(stmt, range) };
+        let b = &mut *self.b;
         let body = b.close(smallvec![from, to], Exit::Yield(partials));
         let types: Vec<_> = stmt.results.iter().map(|&result| b.ty(result).clone()).collect();
         let args = [&[length, work], &args[2..]].concat().into();

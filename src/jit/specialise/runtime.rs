@@ -58,7 +58,9 @@ impl Specialiser<'_> {
     ) -> Out<Staged> {
         let mut vars = Vars::new();
         let args = args.iter().map(|arg| self.layout(arg, &mut vars)).collect::<Out<_>>()?;
-        self.b.unit.sites.push(Rc::new(Site { task, args, result, mismatch, span: self.span }));
+        let site = Site { task, args, result, mismatch, span: self.span };
+        let effects = if site.is_shareable() { effects } else { effects | Effects::MAIN_THREAD };
+        self.b.unit.sites.push(Rc::new(site));
         let types: Vec<_> = trusted.leaves().into_iter().map(Leaf::ty).collect();
         let results = self.b.add(
             Op::Runtime(self.b.sites.len() - 1),
@@ -90,6 +92,15 @@ impl Specialiser<'_> {
             return self.site(
                 Task::Pick { opens: true },
                 &[boxes, Staged::Number(position)],
+                layouts,
+                mismatch,
+                effects,
+            );
+        }
+        if call.axes.is_empty() && call.builtin.stands_alone() {
+            return self.site(
+                Task::Primitive { builtin: call.builtin, float: call.float },
+                call.args,
                 layouts,
                 mismatch,
                 effects,

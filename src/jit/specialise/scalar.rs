@@ -70,10 +70,10 @@ impl Specialiser<'_> {
         }
     }
 
-    /// Whether only its storage bounds the items of a long array, so that arithmetic on them needs wide lanes.
+    /// Whether nothing bounds the items of a long array, so that arithmetic on them needs checks and wide lanes.
     fn has_unknown_items(&self, operand: &Operand) -> bool {
         let is_long = operand.rank() > 0 && self.b.array(operand.var).count().hi >= Range::WORTH_NARROWING;
-        is_long && [Range::I32, Range::ALL].contains(&self.b.range(operand.var))
+        is_long && self.b.range(operand.var) == Range::ALL
     }
 
     pub fn binary(&mut self, op: BinaryOp, x: &Operand, y: &Operand) -> Native {
