@@ -39,6 +39,7 @@ rules! {
     EditInPlace "edit-in-place",
     Flatten "flatten",
     Unroll "unroll",
+    Jam "jam-rows",
     SplitSeams "split-seams",
     Shift "shift",
     DivideByConstant "divide-by-constant",

@@ -40,6 +40,8 @@ pub type Sites<'a> = dyn Fn(Option<&mut Host>, usize, Words) -> u64 + 'a;
 #[derive(Clone, Copy)]
 pub struct Environment<'a> {
     stack_limit: usize,
+    /// A zero that the code generator cannot see through.
+    zero: usize,
     interrupt: &'a AtomicU32,
     /// Null in steps that are shared among threads.
     host: *mut Host,
@@ -50,6 +52,7 @@ pub struct Environment<'a> {
 }
 
 pub const STACK_LIMIT: usize = offset_of!(Environment<'_>, stack_limit);
+pub const ZERO: usize = offset_of!(Environment<'_>, zero);
 pub const INTERRUPT: usize = offset_of!(Environment<'_>, interrupt);
 
 /// Stack that generated code leaves for the runtime.
@@ -74,7 +77,8 @@ pub unsafe fn run(
     uses_threads: bool,
 ) -> u64 {
     let interrupt = &*host.interrupt.clone();
-    let environment = Environment { stack_limit: stack_limit(stack), interrupt, host, sites, constants, uses_threads };
+    let environment =
+        Environment { stack_limit: stack_limit(stack), zero: 0, interrupt, host, sites, constants, uses_threads };
     // SAFETY: the caller vouches for the words, and all that the environment points to is borrowed for the call.
     unsafe { entry(&environment, words.as_mut_ptr()) }
 }

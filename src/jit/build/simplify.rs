@@ -108,6 +108,7 @@ impl Builder {
             Mul if self.are_truths(x, y) => self.binary(And, x, y),
             Less | Before if self.is_position(x, y) => self.int(1),
             Mod | Wrap if self.is_position(x, y) => x,
+            Wrap if left.lo >= right.hi => self.binary(Sub, x, y),
             Mod if left.lo >= 0
                 && left.hi / 2 < right.lo
                 && (left.hi - right.lo < SHORT as i64 || right.hi.count_ones() > 1) =>

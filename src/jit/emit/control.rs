@@ -10,7 +10,7 @@ use xtl_runtime::abi;
 use super::function::{Emitter, LoopHead, Values, block_args};
 use super::lanes::Wide;
 use super::{Job, signature};
-use crate::jit::ir::{Binary, For, Op, Range, Stmt, Var};
+use crate::jit::ir::{Binary, Block, For, Op, Range, Stmt, Var};
 use crate::jit::passes::cost;
 use crate::jit::passes::vectorise::Plan;
 
@@ -167,6 +167,21 @@ impl<'a> Emitter<'a> {
         self.f.ins().brif(has_more, round, &block_args(&[&[next], &now[..]].concat()), after, &block_args(&now));
     }
 
+    /// Gives a hot loop its own copies of the addresses that it uses, and returns the originals. The register
+    /// allocator would otherwise spill and reload them inside it, for the sake of the loops around it.
+    fn isolate_bases(&mut self, body: &Block) -> Vec<(Var, Wide)> {
+        let (mut bases, outer) = (Vec::new(), body.free_vars());
+        body.walk(&mut |stmt| bases.extend(matches!(stmt.op, Op::Load(_) | Op::Store(_)).then(|| stmt.args[1])));
+        let zero = self.field(self.environment, abi::ZERO);
+        let isolate = |base: Var| {
+            let original = self.value(base);
+            let copy = self.f.ins().bor(original, zero);
+            self.values.insert(base, Wide::Uniform(copy));
+            (base, Wide::Uniform(original))
+        };
+        outer.into_iter().filter(|var| bases.contains(var)).map(isolate).collect()
+    }
+
     /// Gives where the steps that are left over start, and the totals so far, if there can be any.
     fn count_in_lanes(
         &mut self,
@@ -181,6 +196,7 @@ impl<'a> Emitter<'a> {
         let has_rest = steps.is_none_or(|steps| steps < lanes || (steps % lanes != 0 && !starts.is_empty()));
         let (rest, finish, last) = (self.block_for(&body.params), self.f.create_block(), self.offset(to, -lanes));
 
+        let outer_bases = self.isolate_bases(body);
         self.plan = Some(plan);
         let header = self.f.create_block();
         let mut first = vec![from];
@@ -215,6 +231,7 @@ impl<'a> Emitter<'a> {
             .map(|place| self.finish_total(plan.totals[place], totals[place], starts[place]))
             .collect();
         self.plan = None;
+        self.values.extend(outer_bases);
         if starts.is_empty() {
             // The last lanes overlap steps that are done, which only stores the same items again.
             let is_short = self.f.ins().icmp(IntCC::SignedLessThan, index, to);

@@ -33,6 +33,8 @@ pub struct Emitter<'a> {
     pub values: FxHashMap<Var, Wide>,
     /// The plan of the loop whose lanes are being emitted.
     pub plan: Option<&'a Plan>,
+    /// How many loops inside that one the code is in.
+    pub inner_loops: usize,
     pub pending: Pending,
     /// The arrays to which the code holds a reference here.
     pub owned: Vec<Var>,
@@ -83,6 +85,7 @@ impl<'a> Emitter<'a> {
             environment,
             values,
             plan: None,
+            inner_loops: 0,
             pending: Pending::default(),
             owned: Vec::new(),
             loops: Vec::new(),
@@ -323,7 +326,12 @@ impl<'a> Emitter<'a> {
         match &stmt.op {
             Op::If => self.branch(stmt, dying),
             Op::Loop(_) => self.repeat(stmt),
-            Op::For(each) => self.count(stmt, each),
+            Op::For(each) => {
+                let inner = usize::from(lanes.is_some());
+                self.inner_loops += inner;
+                self.count(stmt, each);
+                self.inner_loops -= inner;
+            }
             Op::Parallel(_) => self.launch(stmt),
             _ if self.plan.is_some() => self.vector(stmt),
             op => {

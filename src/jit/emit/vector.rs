@@ -210,7 +210,10 @@ impl Emitter<'_> {
         let (ty, is_reversed) =
             (lane.by(REGISTER_BYTES as u32 / lane.bytes()).expect("a vector type"), plan.stride(stmt) == Some(-1));
         let start = access.bytes(if is_reversed { 1 - plan.lanes as i32 } else { 0 });
-        let load = |register| self.f.ins().load(ty, item_flags(), address, start + (register * REGISTER_BYTES) as i32);
+        // The address changes with each step, so the load can move no further than to the first use of its lanes.
+        // There it is an operand, and holds no register meanwhile.
+        let flags = if self.inner_loops == 0 { item_flags().with_readonly().with_can_move() } else { item_flags() };
+        let load = |register| self.f.ins().load(ty, flags, address, start + (register * REGISTER_BYTES) as i32);
         let registers = (0..plan.registers(access.storage.width())).map(load).collect();
         let registers = self.resize(registers, width, true);
         if !is_reversed {

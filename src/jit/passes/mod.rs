@@ -6,6 +6,7 @@ mod dead;
 mod delay;
 mod fuse;
 mod interchange;
+mod jam;
 mod lower;
 mod merge;
 mod seams;
@@ -45,6 +46,7 @@ pub fn optimise(b: &mut Builder, settings: &Settings) -> Vec<Stored> {
     tidy(b, "lower");
     unroll::run(b);
     tidy(b, "unroll");
+    jam::run(b);
     calls::summarise_effects(b);
     threads::run(b, settings.eager);
     seams::run(b);

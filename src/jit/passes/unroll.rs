@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::smallvec;
 
 use crate::jit::build::{Builder, Flow, Rewrite};
-use crate::jit::ir::{Effects, Op, Stmt, Vars};
+use crate::jit::ir::{Binary, Effects, Op, Stmt, Var, Vars};
 use crate::jit::rule::Rule;
 
 /// A longer loop that stores is better vectorised.
@@ -23,6 +23,18 @@ struct Unroller<'b> {
 }
 
 impl Unroller<'_> {
+    /// Independent steps, with their totals combined as a tree so that none waits for all the others.
+    fn balanced(&mut self, stmt: &Stmt, ops: &[Binary], starts: &[Var], steps: std::ops::Range<i64>) -> Flow {
+        let middle = steps.start.midpoint(steps.end);
+        if middle == steps.start {
+            let index = self.b.int(middle);
+            return self.inline(&stmt.blocks[0], &[&[index], starts].concat());
+        }
+        let early = self.balanced(stmt, ops, starts, steps.start..middle)?;
+        let late = self.balanced(stmt, ops, starts, middle..steps.end)?;
+        Ok((0..ops.len()).map(|place| self.b.binary(ops[place], early[place], late[place])).collect())
+    }
+
     /// The size of a statement once this pass is done with it, and its steps if it is to be unrolled.
     fn outlook(&self, stmt: &Stmt) -> (usize, Option<i64>) {
         let inner = stmt.blocks.iter().flat_map(|block| &block.stmts);
@@ -56,6 +68,9 @@ impl Rewrite for Unroller<'_> {
             Op::For(each) if let Some(steps) = self.outlook(stmt).1 => {
                 if steps > 1 {
                     self.b.fire(Rule::Unroll);
+                }
+                if let Some(ops) = each.reductions.as_ref().filter(|_| steps > 0) {
+                    return self.balanced(stmt, ops, &args[2..], 0..steps);
                 }
                 (0..steps).try_fold(Vars::from(&args[2..]), |carried, step| {
                     let index = self.b.int(if each.backward { steps - 1 - step } else { step });

@@ -13,7 +13,7 @@ use crate::jit::ir::{Binary, Block, Effects, Exit, Op, Range, Stmt, Type, Unary,
 pub const REGISTER_BYTES: usize = 16;
 /// Ints of up to this magnitude become Floats, and back, by one addition to their bits.
 const EXACT_IN_FLOAT: Range = Range::new(-1 << 51, (1 << 51) - 1);
-const SPARE_REGISTERS: usize = 13;
+const SPARE_REGISTERS: usize = 10;
 /// Instructions that the processor can start in a cycle.
 const ISSUE_WIDTH: f64 = 4.0;
 /// A guess at the calls of a recursive function for each that comes from outside.
@@ -237,10 +237,18 @@ impl Planner<'_> {
         };
         let scalar_step = (inner + LOOP_OVERHEAD).max(latency(unit, &stmt.blocks[0]) * ISSUE_WIDTH);
         let (mut best, mut best_plan) = (if self.eager { f64::INFINITY } else { steps * scalar_step }, None);
+        // Several registers of lanes hide the latency of an inner loop, and otherwise only save counting.
+        let unrolls: &[usize] = if stmt.blocks[0].stmts.iter().any(|inner| matches!(inner.op, Op::For(_))) {
+            &[1, 2, 3, 4, 8]
+        } else {
+            &[1, 2, 4]
+        };
         let is_regular = each.reductions.is_some() || !(each.backward || each.may_settle || stmt.results.is_empty());
         let totals = totals(unit, &stmt.blocks[0])
             .filter(|_| is_regular && !stmt.effects.intersects(Effects::HEAP | Effects::BARRIER));
-        for (base, unroll) in [8, 4, 2, 1].into_iter().flat_map(|base| [1, 2, 3, 4, 8].map(|unroll| (base, unroll))) {
+        for (base, unroll) in
+            [8, 4, 2, 1].into_iter().flat_map(|base| unrolls.iter().map(move |&unroll| (base, unroll)))
+        {
             let (Some(totals), lanes) = (&totals, REGISTER_BYTES / base * unroll) else { break };
             let Some(trial) = (lanes as f64 <= steps).then(|| Trial::of(unit, stmt, lanes, base, totals)).flatten()
             else {

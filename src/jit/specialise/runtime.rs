@@ -161,6 +161,18 @@ impl Specialiser<'_> {
                 head.clone(),
                 parts.iter().map(|part| self.contents_layout(part)).collect::<Option<_>>()?,
             )),
+            // Arithmetic would widen items that may fill their storage, again on each trip through a box.
+            Staged::Array(var)
+                if self.is_computed(*var)
+                    && self.b.range(*var).storage() == Storage::I32
+                    && self.b.range(*var).hi < 4 * Range::MODEST.hi =>
+            {
+                Some(Layout::Leaf(Leaf::array(
+                    Storage::I32,
+                    Range::MODEST,
+                    self.b.array(*var).extents.iter().map(|_| Range::EXTENT),
+                )))
+            }
             // Forgetting what inner boxes hold keeps the layout of a loop's state from growing for ever.
             _ => self
                 .leaf(value)
