@@ -73,6 +73,21 @@ impl Builder {
         self.scalar(Op::Binary(op), smallvec![x, y], Type::Int(range), effects)
     }
 
+    /// Whether a Float is surely neither negative nor -0.0, as a sum of squares is.
+    fn has_no_sign(&self, x: Var, depth: usize) -> bool {
+        let Some(stmt) = self.stmt(x).filter(|_| depth < 8) else {
+            return self.as_float(x).is_some_and(f64::is_sign_positive);
+        };
+        match (&stmt.op, &stmt.args[..]) {
+            (Op::Binary(Binary::FloatMul), [x, y]) if x == y => true,
+            (Op::Binary(Binary::FloatAdd | Binary::FloatMul | Binary::FloatDiv) | Op::Unary(Unary::Sqrt), args) => {
+                args.iter().all(|&arg| self.has_no_sign(arg, depth + 1))
+            }
+            (Op::Unary(Unary::ToFloat), &[n]) => self.ty(n).range().lo >= 0,
+            (op, _) => *op == Op::Unary(Unary::FloatAbs),
+        }
+    }
+
     fn float_binary(&mut self, op: Binary, x: Var, y: Var) -> Var {
         if let (Some(x), Some(y)) = (self.as_float(x), self.as_float(y)) {
             match op {
@@ -80,6 +95,13 @@ impl Builder {
                 Binary::FloatLess => return self.int((x < y).into()),
                 _ => {}
             }
+        }
+        match (op, self.as_float(y).map(f64::to_bits)) {
+            (Binary::FloatAdd, Some(bits)) if bits == (-0.0f64).to_bits() || (bits == 0 && self.has_no_sign(x, 0)) => {
+                return x;
+            }
+            (Binary::FloatLess, Some(0)) if self.has_no_sign(x, 0) => return self.int(0),
+            _ => {}
         }
         // The reciprocal of a power of two is exact.
         if let Some(divisor) = self.as_float(y).filter(|_| op == Binary::FloatDiv)

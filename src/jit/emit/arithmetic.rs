@@ -83,6 +83,12 @@ impl Emitter<'_> {
                 let product = ins.imul(x, y);
                 if ty.is_vector() { product } else { self.narrowed(product, types::I32) }
             }
+            // Neither target has these, and a comparison and a blend is the shortest way round.
+            Binary::Min | Binary::Max if ty == types::I64X2 => {
+                let is_greater = ins.icmp(IntCC::SignedGreaterThan, x, y);
+                let (then, otherwise) = if op == Binary::Max { (x, y) } else { (y, x) };
+                self.f.ins().bitselect(is_greater, then, otherwise)
+            }
             Binary::Min => ins.smin(x, y),
             Binary::Max => ins.smax(x, y),
             Binary::And => ins.band(x, y),

@@ -7,22 +7,36 @@ use xtl_runtime::abi::WORK_FOR_THREADS;
 
 use super::cost;
 use crate::jit::build::{Builder, Control, Flow, Plain, Rewrite};
-use crate::jit::ir::{Binary, Effects, Exit, Op, Stmt, Type, Var};
+use crate::jit::ir::{Binary, Effects, Exit, Op, Stmt, Task, Type, Var};
 use crate::jit::rule::Rule;
 
+/// How much smaller a loop may be and still gain, if the threads already hold its data.
+const SPREAD_GAIN: i64 = 10;
 /// When thresholds are off, a loop of this many steps is shared however little they cost.
 const EAGER_STEPS: f64 = 64.0;
 
 pub fn run(b: &mut Builder, eager: bool) {
-    Sharer { b, eager }.run();
+    Sharer { b, eager, is_spread: false }.run();
 }
 
 struct Sharer<'b> {
     b: &'b mut Builder,
     eager: bool,
+    /// The loop around this has other work on threads, which leaves each one's rows in its own cache.
+    is_spread: bool,
 }
 
 impl Sharer<'_> {
+    fn copy_serial(&mut self, stmt: &Rc<Stmt>) -> Flow {
+        let uses_threads = |inner: &Rc<Stmt>| matches!(inner.op, Op::Runtime(site) if matches!(self.b.sites[site].task, Task::Multiply(_)));
+        let is_spread = matches!(stmt.op, Op::For(_) | Op::Loop(_)) && stmt.blocks[0].stmts.iter().any(uses_threads);
+        let was_spread = self.is_spread;
+        self.is_spread |= is_spread;
+        let results = self.copy(stmt);
+        self.is_spread = was_spread;
+        results
+    }
+
     /// The cost of one step, which may depend on the length of an inner loop.
     fn step_cost(&mut self, stmt: &Stmt) -> Var {
         let body = &stmt.blocks[0];
@@ -49,11 +63,12 @@ impl Rewrite for Sharer<'_> {
     }
 
     fn stmt(&mut self, stmt: &Rc<Stmt>) -> Flow {
-        let Op::For(each) = &stmt.op else { return self.copy(stmt) };
+        let Op::For(each) = &stmt.op else { return self.copy_serial(stmt) };
         let is_free = each.shareable && !stmt.effects.intersects(Effects::MAIN_THREAD | Effects::ORDERED);
-        let Some(reductions) = each.reductions.as_ref().filter(|_| is_free) else { return self.copy(stmt) };
+        let Some(reductions) = each.reductions.as_ref().filter(|_| is_free) else { return self.copy_serial(stmt) };
         let (args, work) = (self.b.images(&stmt.args), self.step_cost(stmt));
         let (b, length) = (&mut *self.b, args[1]);
+        let work = if self.is_spread { b.scale(work, SPREAD_GAIN) } else { work };
         let most = b.binary(Binary::Mul, length, work);
         let is_timed = stmt.is_unforeseeable();
         if b.range(most).hi < WORK_FOR_THREADS && !(is_timed && stmt.effects.contains(Effects::UNBOUNDED)) {

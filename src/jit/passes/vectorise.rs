@@ -329,7 +329,7 @@ impl<'u> Trial<'u> {
         };
         self.size += instructions as f64;
         let is_compound = width == 8 && matches!(total.op, Binary::Min | Binary::Max);
-        instructions as f64 * if is_compound { 2.0 } else { 1.0 } + self.convert(total.term, Some(from))
+        instructions as f64 * if is_compound { 4.0 } else { 1.25 } + self.convert(total.term, Some(from))
     }
 
     fn pack(&mut self, vars: &[Var]) {
