@@ -13,8 +13,8 @@ use super::specialise::{Specialised, Unsupported};
 use super::{CodeForm, Report};
 
 /// The time to compile any unit, and each statement that the specialiser makes, in nanoseconds.
-const UNIT_NS: f64 = 300_000.0;
-const STATEMENT_NS: f64 = 12_000.0;
+const UNIT_NS: f64 = 900_000.0;
+const STATEMENT_NS: f64 = 28_000.0;
 /// How long the evaluator would probably go on spending in a region that has proved hot.
 const HOT_NS: f64 = 2e8;
 /// Looking at code that shows no sign of being hot may take this long, and this share of the run besides.

@@ -10,7 +10,7 @@ use super::guess::Guesses;
 use super::inputs::{covering, observe, total_items, typical_extent};
 use super::ir::{Layout, Leaf, SHORT};
 use super::run::{Compiled, Outcome};
-use super::specialise::{Code, Knowledge, Specialised, Unsupported, specialise};
+use super::specialise::{Code, Knowledge, Specialised, TOO_EARLY, Unsupported, specialise};
 use crate::core::ir::{GlobalId, TopStatement};
 use crate::eval::hook::Context;
 
@@ -156,6 +156,7 @@ impl Region {
                 Outcome::WrongGuess(number) => {
                     self.guesses.refute(number);
                     let mut layouts = self.versions.remove(place).inputs;
+                    self.heat = self.heat.max(self.threshold);
                     let specialised = self.specialise(compiler, cx, code, &mut layouts)?;
                     self.finish_version(compiler, cx, code, specialised, layouts)?;
                     place = self.versions.len();
@@ -237,6 +238,9 @@ impl Region {
     }
 
     fn give_up(&mut self, compiler: &mut Compiler, why: Unsupported) {
+        if why.reason == TOO_EARLY {
+            return self.threshold = self.threshold.max(4.0 * self.heat);
+        }
         self.state = State::Unsupported;
         compiler.report.add_unsupported(why);
     }
@@ -257,7 +261,13 @@ impl Region {
                 cx_now,
                 code,
                 layouts,
-                Knowledge { guesses, mutables, typical_extent: self.typical_extent, eager: compiler.eager },
+                Knowledge {
+                    guesses,
+                    mutables,
+                    typical_extent: self.typical_extent,
+                    heat: self.heat,
+                    eager: compiler.eager,
+                },
             ) {
                 Ok(None) => layouts.extend(observe(cx, &[], &self.mutables[self.mutables.len() - 1..])),
                 outcome => break outcome,

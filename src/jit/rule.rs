@@ -23,6 +23,7 @@ rules! {
     TailLoop "tail-loop",
     DirectCall "direct-call",
     InlineRecursion "inline-recursion",
+    UnrollBaseCases "base-cases",
     Registers "registers",
     ProveNoOverflow "prove-no-overflow",
     ProveIndex "prove-index",

@@ -42,6 +42,7 @@ fn copy_bytes(from: &[u8], to: &mut [u8]) {
         to[last..last + N].copy_from_slice(&from[last..]);
     }
     match from.len() {
+        0 => {}
         1 => ends::<1>(from, to),
         2..4 => ends::<2>(from, to),
         4..8 => ends::<4>(from, to),

@@ -83,7 +83,7 @@ impl Target {
             (0..unit.functions.len()).map(|index| function_signature(&module, unit, index)).collect::<Vec<_>>();
         let ids = signatures
             .iter()
-            .map(|signature| module.declare_anonymous_function(signature))
+            .map(|signature| module.declare_anonymous_function(signature).map_err(anyhow::Error::from))
             .collect::<Result<Vec<_>, _>>()?;
         let mut jobs: Vec<(FuncId, Job)> =
             ids.iter().enumerate().rev().map(|(index, &id)| (id, Job::Function(index))).collect();

@@ -147,12 +147,18 @@ impl Block {
         self.exit.vars().iter().copied().for_each(visit);
     }
 
+    /// The variables that it defines, at any depth.
+    pub fn defined_vars(&self) -> Vec<Var> {
+        let mut defined = self.params.to_vec();
+        self.walk(&mut |stmt| {
+            defined.extend(stmt.results.iter().chain(stmt.blocks.iter().flat_map(|block| &block.params)))
+        });
+        defined
+    }
+
     /// The variables that it uses but does not define, in order of first use.
     pub fn free_vars(&self) -> Vec<Var> {
-        let mut known: FxHashSet<Var> = self.params.iter().copied().collect();
-        self.walk(&mut |stmt| {
-            known.extend(stmt.results.iter().chain(stmt.blocks.iter().flat_map(|block| &block.params)));
-        });
+        let mut known: FxHashSet<Var> = self.defined_vars().into_iter().collect();
         let mut free = Vec::new();
         self.each_use(&mut |var| free.extend(known.insert(var).then_some(var)));
         free

@@ -1,5 +1,6 @@
 //! The optimiser, from the specialiser's nests to the loops that are emitted.
 
+mod base_cases;
 mod calls;
 pub mod cost;
 mod dead;
@@ -34,6 +35,8 @@ const MOST_ROUNDS: usize = 16;
 pub fn optimise(b: &mut Builder, settings: &Settings) -> Vec<Stored> {
     tidy(b, "specialise");
     calls::summarise_effects(b);
+    base_cases::run(b);
+    tidy(b, "unroll base cases");
     calls::inline_recursion(b);
     tidy(b, "inline recursion");
     fuse_and_merge(b, false);

@@ -53,9 +53,7 @@ fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
     {
         return seams;
     }
-    let (body, mut inside) = (&stmt.blocks[0], Vec::new());
-    inside.extend_from_slice(&body.params);
-    body.walk(&mut |stmt| inside.extend(stmt.results.iter().chain(stmt.blocks.iter().flat_map(|block| &block.params))));
+    let (body, inside) = (&stmt.blocks[0], stmt.blocks[0].defined_vars());
     body.walk(&mut |test| {
         if !is_test(test) {
             return;

@@ -17,7 +17,7 @@ use crate::jit::rule::Rule;
 /// Gives the term at a position of a fold.
 type Term<'t, 'a, T> = dyn FnMut(&mut Specialiser<'a>, Var) -> Out<T> + 't;
 
-/// With nothing to fuse, this many stored Floats are reduced quicker by the runtime's wider registers.
+/// With nothing to fuse, this many stored items are gone through quicker by the runtime's wider registers.
 const SMALLEST_CALLED_REDUCTION: f64 = 65536.0;
 /// Smaller matrix products, in multiplications, are quicker fused than called.
 const SMALLEST_CALLED_PRODUCT: f64 = 512.0;
@@ -96,6 +96,11 @@ impl<'a> Specialiser<'a> {
         }
     }
 
+    /// Whether an array comes from outside, and is so long that the runtime's kernels do better with it alone.
+    pub fn is_long_and_stored(&self, x: &Operand) -> bool {
+        self.loops == 0 && self.b.stmt(x.var).is_none() && self.expected_count(&x.extents) >= SMALLEST_CALLED_REDUCTION
+    }
+
     /// An empty array's storage may disagree with its type, and then only the runtime gives the right identity.
     pub fn has_its_type(&self, call: &Application<'_>, kind: Kind, x: &Operand) -> bool {
         call.float == (kind == Kind::Float) || x.extents.iter().all(|&extent| self.b.range(extent).lo > 0)
@@ -127,11 +132,7 @@ impl<'a> Specialiser<'a> {
         if !self.folds_items(call, f, x.kind, x) || axes.iter().any(|&axis| axis >= x.rank()) {
             return Ok(None);
         }
-        if self.loops == 0
-            && self.b.stmt(x.var).is_none()
-            && self.expected_count(&x.extents) >= SMALLEST_CALLED_REDUCTION
-            && x.kind == Kind::Float
-        {
+        if self.is_long_and_stored(x) {
             let kept: Vars = (0..x.rank()).filter(|axis| !axes.contains(axis)).map(|axis| x.extents[axis]).collect();
             return self.typed(call, self.leaf_of(x.kind, Range::ALL, &kept), true);
         }
@@ -325,6 +326,14 @@ impl<'a> Specialiser<'a> {
             && (x.kind, y.kind) == (Kind::Float, Kind::Float)
         {
             return self.multiply([x, y], &extents).map(Some);
+        }
+        if is_product
+            && x.kind == y.kind
+            && extents.is_empty()
+            && self.is_long_and_stored(x)
+            && self.is_long_and_stored(y)
+        {
+            return self.typed(call, self.leaf_of(x.kind, Range::ALL, &[]), true);
         }
         let pair = |s: &mut Self, index: &[Var], position: Var| {
             let (row, column) = index.split_at(rows.len());

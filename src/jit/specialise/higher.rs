@@ -169,7 +169,8 @@ impl Specialiser<'_> {
         let whole = x.rank() as i64;
         let (frame, cell) =
             x.extents.split_at((if rank < 0 { rank.saturating_neg() } else { whole - rank }).clamp(0, whole) as usize);
-        if !self.kind_is_settled(frame, Kind::Char, Kind::Int) {
+        let is_for_runtime = f.as_builtin().is_some() && self.is_long_and_stored(x) && self.short_shape(cell).is_none();
+        if is_for_runtime || !self.kind_is_settled(frame, Kind::Char, Kind::Int) {
             return Ok(None);
         }
         let result_at = |s: &mut Self, outer: &[Var]| {

@@ -18,6 +18,7 @@ mod staged;
 mod structure;
 
 use std::rc::Rc;
+use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use xtl_runtime::Span;
@@ -57,6 +58,10 @@ type Native = Out<Option<Operand>>;
 
 /// Expressions visited, over all attempts, before a region is given up.
 const FUEL: usize = 100_000;
+/// Of the time that compiling is found to save, specialising may take this share.
+const SHARE_FOR_LOOKING: f64 = 0.25;
+/// Not a reason to leave a region to the evaluator for good.
+pub const TOO_EARLY: &str = "it has not run for long enough";
 /// Work that is repeated this often is worth a guess, which will then fail early if at all.
 const HOT_REPEATS: f64 = 1000.0;
 
@@ -69,6 +74,9 @@ struct Specialiser<'a> {
     /// A guess at the length of an axis that is not constant.
     typical_extent: i64,
     fuel: usize,
+    started: Instant,
+    /// The nanoseconds that it may take if it finds nothing to gain.
+    allowance: f64,
     /// The application being specialised.
     span: Span,
 
@@ -135,6 +143,10 @@ impl Specialiser<'_> {
 
     fn spend(&mut self) -> Out<()> {
         self.fuel = self.fuel.saturating_sub(1);
+        let is_overdue = || self.started.elapsed().as_nanos() as f64 > self.allowance + self.saving * SHARE_FOR_LOOKING;
+        if self.fuel.is_multiple_of(32) && !self.eager && is_overdue() {
+            return self.unsupported(TOO_EARLY);
+        }
         if self.fuel == 0 || self.b.vars.len() > 4 * FUEL { self.unsupported("it is too large") } else { Ok(()) }
     }
 
@@ -175,6 +187,7 @@ impl Specialiser<'_> {
     fn rewind(&mut self, mark: &Mark) {
         self.b.rewind(&mark.builder);
         self.restore(mark);
+        self.allowance += (self.saving - mark.saving).max(0.0) * SHARE_FOR_LOOKING;
         self.saving = mark.saving;
     }
 

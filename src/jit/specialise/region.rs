@@ -1,6 +1,6 @@
 //! The entry of a unit: from the inputs of a region to its outputs.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use xtl_runtime::Span;
 
@@ -32,6 +32,8 @@ pub struct Knowledge<'a> {
     pub guesses: &'a mut Guesses,
     pub mutables: &'a mut Vec<GlobalId>,
     pub typical_extent: i64,
+    /// The nanoseconds that the evaluator has spent in it.
+    pub heat: f64,
     pub eager: bool,
 }
 
@@ -48,6 +50,7 @@ pub struct Specialised {
     pub time: Duration,
 }
 
+const SHORTEST_LOOK_NS: f64 = 200_000.0;
 /// A guess at the length of an axis, where nothing suggests more.
 const TYPICAL_EXTENT: i64 = 32;
 /// The most top-level statements in one region.
@@ -60,7 +63,7 @@ pub fn specialise<'a>(
     cx: Context<'a>,
     code: Code<'_>,
     inputs: &[Layout],
-    Knowledge { guesses, mutables, typical_extent, eager }: Knowledge<'a>,
+    Knowledge { guesses, mutables, typical_extent, heat, eager }: Knowledge<'a>,
 ) -> Result<Option<Specialised>, Unsupported> {
     let span = code.span(&cx);
     let mut s = Specialiser {
@@ -70,6 +73,8 @@ pub fn specialise<'a>(
         eager,
         typical_extent: typical_extent.max(TYPICAL_EXTENT),
         fuel: FUEL,
+        started: Instant::now(),
+        allowance: SHORTEST_LOOK_NS + heat,
         span,
         defined: Default::default(),
         mutables,
