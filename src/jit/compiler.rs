@@ -6,6 +6,7 @@ use xtl_runtime::Span;
 
 use super::emit::Target;
 use super::guess::{Guess, Guesses};
+use super::heat::Sign;
 use super::ir::Layout;
 use super::passes::{self, Settings, vectorise};
 use super::run::Compiled;
@@ -17,16 +18,18 @@ const UNIT_NS: f64 = 900_000.0;
 const STATEMENT_NS: f64 = 28_000.0;
 /// How long the evaluator would probably go on spending in a region that has proved hot.
 const HOT_NS: f64 = 2e8;
-/// Looking at code that shows no sign of being hot may take this long, and this share of the run besides.
-const EXPLORING: Duration = Duration::from_micros(300);
-const EXPLORING_SHARE: u32 = 64;
+/// Looking at code that shows no sign of being hot may take this many nanoseconds, and this share of the run.
+const EXPLORING_NS: f64 = 300_000.0;
+const EXPLORING_SHARE: f64 = 1.0 / 64.0;
+/// Code that shows a faint sign may take this many times as long.
+const FAINT_SIGN: f64 = 16.0;
 
 pub struct Compiler {
     pub eager: bool,
     pub report: Report,
     pub time: Duration,
-    /// The part of `time` that led to no code.
-    pub wasted: Duration,
+    /// An estimate of the nanoseconds spent specialising since code was last made.
+    pub effort: f64,
     show_code: Option<CodeForm>,
     target: Option<Target>,
     started: Instant,
@@ -41,12 +44,25 @@ impl Specialised {
 
 impl Compiler {
     pub fn new(eager: bool, show_code: Option<CodeForm>) -> Compiler {
-        let (report, time, wasted) = Default::default();
-        Compiler { eager, report, time, wasted, show_code, target: None, started: Instant::now() }
+        let (report, time, effort) = Default::default();
+        Compiler { eager, report, time, effort, show_code, target: None, started: Instant::now() }
     }
 
     pub fn may_explore(&self) -> bool {
-        self.eager || self.wasted < EXPLORING + self.started.elapsed() / EXPLORING_SHARE
+        self.has_time(1.0)
+    }
+
+    pub fn may_follow(&self, sign: Sign) -> bool {
+        match sign {
+            Sign::Nothing => false,
+            Sign::Plain => self.may_explore(),
+            Sign::Faint => self.has_time(FAINT_SIGN),
+            Sign::Large => true,
+        }
+    }
+
+    fn has_time(&self, shares: f64) -> bool {
+        self.eager || self.effort < shares * EXPLORING_NS + self.started.elapsed().as_nanos() as f64 * EXPLORING_SHARE
     }
 
     pub fn compile(
@@ -58,7 +74,7 @@ impl Compiler {
     ) -> Result<Compiled, Unsupported> {
         let start = Instant::now();
         let compiled = self.pipeline(specialised, inputs, span, guesses);
-        self.time += start.elapsed();
+        (self.time, self.effort) = (self.time + start.elapsed(), 0.0);
         compiled.map_err(|fault| {
             debug_assert!(fault.is::<std::io::Error>(), "{fault:?}");
             Unsupported { reason: "there is no room for its code, or no way to make code for this processor", span }

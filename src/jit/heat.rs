@@ -10,6 +10,7 @@ const ITEM_NS: f64 = 0.25;
 const LAMBDA_CALL_NS: f64 = 100.0;
 /// A count or a length from which on a statement is always looked at.
 const LARGE: usize = 1000;
+const FAINT: usize = 16;
 
 /// What can be told of some code without running it.
 #[derive(Default)]
@@ -99,18 +100,35 @@ pub fn of_application(function: &Value, args: &[Value]) -> f64 {
     if builtin == Some(Builtin::Power) { steps * (each + 4.0 * ITEM_NS * largest) } else { steps * largest * each }
 }
 
-/// Whether to specialise a top-level statement to see what it would cost. While there is time to `explore`,
-/// any that applies a function is; afterwards only one that mentions something large.
-pub fn is_worth_a_look(cx: &Context<'_>, expr: &Expr, explore: bool) -> bool {
-    let is_large = |value: &Value| items(value) >= LARGE || matches!(*value, Value::Int(n) if n >= LARGE as i64);
-    let (mut applies, mut mentions_large) = (false, false);
-    walk(expr, |kind| match kind {
-        ExprKind::Apply { .. } => applies = true,
-        ExprKind::Constant(value) => mentions_large |= is_large(value),
-        ExprKind::Global(global) => {
-            mentions_large |= cx.globals.get(global.0 as usize).and_then(Option::as_ref).is_some_and(is_large)
-        }
-        _ => {}
+/// How likely a top-level statement is to be heavy, by what it mentions.
+#[derive(Clone, Copy)]
+pub enum Sign {
+    /// It applies no function.
+    Nothing,
+    Plain,
+    /// It has a number that a function or a power could make a large size of.
+    Faint,
+    Large,
+}
+
+pub fn sign(cx: &Context<'_>, expr: &Expr) -> Sign {
+    let (mut applies, mut may_magnify, mut largest) = (false, false, 0);
+    walk(expr, |kind| {
+        let value = match kind {
+            ExprKind::Constant(value) => Some(value),
+            ExprKind::Global(global) => cx.globals.get(global.0 as usize).and_then(Option::as_ref),
+            _ => None,
+        };
+        applies |= matches!(kind, ExprKind::Apply { .. });
+        may_magnify |= matches!(value, Some(Value::Function(_)))
+            || matches!(kind, ExprKind::Builtin { builtin: Builtin::Pow | Builtin::Table, .. });
+        largest = largest
+            .max(value.map_or(0, |value| if let Value::Int(n) = *value { n.max(0) as usize } else { items(value) }));
     });
-    applies && (explore || mentions_large)
+    match largest {
+        _ if !applies => Sign::Nothing,
+        LARGE.. => Sign::Large,
+        FAINT.. if may_magnify => Sign::Faint,
+        _ => Sign::Plain,
+    }
 }

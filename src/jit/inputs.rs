@@ -53,9 +53,9 @@ pub fn total_items(value: &Value) -> usize {
     if let Value::Tuple(parts) = value { parts.iter().map(Value::item_count).sum() } else { value.item_count() }
 }
 
-/// The longest axis among the inputs, which stands in for lengths that are not constant when costs are estimated.
+/// The mean axis of the largest input, which stands in for lengths that are not constant when costs are estimated.
 pub fn typical_extent(inputs: &[&Value]) -> i64 {
-    let longest = |value: &Value| value.shape().iter().copied().max().unwrap_or(0);
+    let longest = |value: &Value| (value.item_count() as f64).powf(1.0 / value.rank().max(1) as f64) as usize;
     let inside = |value: &&Value| match value {
         Value::Tuple(parts) => parts.iter().map(longest).max().unwrap_or(0),
         Value::Boxed(boxed) => longest(boxed.content()),

@@ -79,7 +79,7 @@ impl Hook for Jit {
             return 0;
         }
         self.is_charted = false;
-        if !heat::is_worth_a_look(&cx, &statements[0].value, self.compiler.may_explore()) {
+        if !self.compiler.may_follow(heat::sign(&cx, &statements[0].value)) {
             return 0;
         }
         match Region::default().run_statements(&mut self.compiler, &mut cx, statements) {

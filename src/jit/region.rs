@@ -197,7 +197,6 @@ impl Region {
         }
         let mut specialised = self.specialise(compiler, cx, code, &mut layouts)?;
         if !compiler.eager && !self.is_worth_compiling(&specialised, cost, is_urgent) {
-            compiler.wasted += specialised.time;
             return None;
         }
         let items: usize = inputs.iter().map(|input| total_items(input)).sum();
@@ -266,6 +265,7 @@ impl Region {
                     mutables,
                     typical_extent: self.typical_extent,
                     heat: self.heat,
+                    effort: &mut compiler.effort,
                     eager: compiler.eager,
                 },
             ) {
@@ -275,11 +275,7 @@ impl Region {
             self.versions.clear();
         };
         compiler.time += start.elapsed();
-        let outcome = outcome.map_err(|why| {
-            compiler.wasted += start.elapsed();
-            self.give_up(compiler, why);
-        });
-        outcome.ok()?.map(|specialised| Specialised { time: start.elapsed(), ..specialised })
+        outcome.map_err(|why| self.give_up(compiler, why)).ok()?
     }
 
     /// Runs as many top-level statements as go together, if that is worth compiling, and says how many.
@@ -295,7 +291,6 @@ impl Region {
             let specialised = self.specialise(compiler, cx, code, &mut inputs).ok_or_else(Cold::default)?;
             let (count, defines) = (specialised.statements, specialised.defines.clone());
             if specialised.saving < specialised.compile_ns() && !compiler.eager {
-                compiler.wasted += specialised.time;
                 return Err(Cold { statements: count, is_charted: specialised.is_bounded });
             }
             self.finish_version(compiler, cx, code, specialised, inputs).ok_or_else(Cold::default)?;

@@ -12,6 +12,7 @@ use crate::{Array, parallel};
 
 /// A loop that costs less than this many simple instructions is not worth sharing.
 pub const WORK_FOR_THREADS: i64 = 120_000;
+const LONG_WORK: usize = 2_000_000;
 const TIME_FOR_THREADS: Duration = Duration::from_micros(30);
 /// Enough for steps of uneven cost to even out.
 const MOST_CHUNKS_EACH: usize = 32;
@@ -50,7 +51,8 @@ pub unsafe extern "C" fn launch(
     cost: usize,
 ) -> u64 {
     let (launch, work) = (Launch { environment, kernel, captures }, steps.saturating_mul(cost) / 16);
-    if work < WORK_FOR_THREADS as usize || !launch.has_threads() {
+    let is_worth_sharing = work >= WORK_FOR_THREADS as usize && launch.has_threads();
+    if !is_worth_sharing || (work < LONG_WORK && !parallel::pays_for_short_job()) {
         return launch.run(environment, 0..steps);
     }
     launch.share(0..steps, (work / WORK_IN_CHUNK / parallel::threads()).clamp(1, MOST_CHUNKS_EACH))

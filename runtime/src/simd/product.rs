@@ -17,7 +17,8 @@ const PANEL: usize = 24;
 /// The most rows that pass over a panel before the next is loaded.
 const BAND: usize = 256;
 /// The products that make a second thread worth its while.
-const THREADED: usize = 400_000;
+const THREADED: usize = 100_000;
+const LONG: usize = 8_000_000;
 
 /// Floats seen as a matrix, by rows or by columns.
 #[derive(Clone, Copy)]
@@ -76,7 +77,9 @@ fn multiply_at(level: Level, a: Matrix<'_>, b: Matrix<'_>, out: &mut [f64]) {
         Product { a, b, out, out_steps: [b.columns, 1] }
     };
     let (rows, columns) = (product.a.rows, product.b.columns);
-    let threads = if lanes_used(rows, columns) * b.rows >= THREADED { parallel::threads() } else { 1 };
+    let work = lanes_used(rows, columns) * b.rows;
+    let is_shared = work >= THREADED && parallel::threads() > 1 && (work >= LONG || parallel::pays_for_short_job());
+    let threads = if is_shared { parallel::threads() } else { 1 };
     let band = rows.div_ceil(rows.div_ceil(BAND).next_multiple_of(threads)).next_multiple_of(8);
     let bands = rows.div_ceil(band);
     let strip = columns.div_ceil(threads.div_ceil(bands)).next_multiple_of(PANEL);

@@ -6,6 +6,9 @@ use crate::jit::ir::{Binary, Block, Op, Range, Stmt, Unary, Unit, Var};
 
 /// A guess at the steps of a loop whose bounds are not constant.
 pub const UNKNOWN_STEPS: f64 = 64.0;
+/// An array of more items than this leaves the caches, and each of its bytes costs this much to get from the system.
+pub const CACHED_ITEMS: f64 = 1e6;
+const FRESH_BYTE: f64 = 8.0;
 const MOST_STORED_ITEMS: f64 = 67_108_864.0;
 /// An item that costs this much is quicker computed on threads and stored than computed in order.
 const DEAR_ITEM: f64 = 16.0;
@@ -56,5 +59,12 @@ pub fn of_block(unit: &Unit, block: &Block) -> f64 {
 /// Whether a nest should keep out of a loop that runs in order, which would deny it lanes and threads.
 pub fn is_better_apart(unit: &Unit, nest: &Stmt) -> bool {
     let (items, each) = (steps(unit, nest), of_block(unit, &nest.blocks[0]));
-    items <= MOST_STORED_ITEMS && each >= DEAR_ITEM && items * each >= WORK_FOR_THREADS as f64
+    let bytes: usize = nest
+        .results
+        .iter()
+        .filter(|&&result| unit.ty(result).is_heap())
+        .map(|&array| unit.array(array).storage.width())
+        .sum();
+    let storing = if items > CACHED_ITEMS { FRESH_BYTE * bytes as f64 } else { 0.0 };
+    items <= MOST_STORED_ITEMS && each >= DEAR_ITEM + storing && items * each >= WORK_FOR_THREADS as f64
 }

@@ -19,8 +19,7 @@ use crate::jit::rule::Rule;
 const STORE: f64 = 3.0;
 const LOAD: f64 = 1.0;
 const ALLOCATE: f64 = 100.0;
-/// Above this many items an array leaves the caches, and storing it costs this much more.
-const CACHED_ITEMS: f64 = 1e6;
+/// The cost of storing an item of an array that leaves the caches.
 const STORE_TO_MEMORY: f64 = 8.0;
 /// The most statements that fusing one array may add by copying them to several readers.
 const MOST_COPIED: f64 = 160.0;
@@ -214,7 +213,7 @@ impl Survey {
             Some(body) => (cost::of_block(unit, body), body.size() as f64),
             None => (2.0, 8.0),
         };
-        let store = if count > CACHED_ITEMS { STORE_TO_MEMORY } else { STORE };
+        let store = if count > cost::CACHED_ITEMS { STORE_TO_MEMORY } else { STORE };
         let if_stored = setting.runs * (ALLOCATE + count * (item + store)) + usage.reads * LOAD;
         if usage.reads * item > if_stored || (usage.sites - setting.copies) * size > MOST_COPIED {
             return Some(Why::Reread);

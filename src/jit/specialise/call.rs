@@ -34,7 +34,7 @@ pub struct Instance {
 const DEEPEST_INLINING: usize = 48;
 const MOST_INSTANCES: usize = 32;
 /// A guess at the steps of a recursion.
-const LOOP_STEPS: f64 = 4.0;
+const LOOP_STEPS: f64 = 8.0;
 
 impl Specialiser<'_> {
     /// How many more arguments a function takes before it runs.

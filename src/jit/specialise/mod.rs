@@ -18,7 +18,6 @@ mod staged;
 mod structure;
 
 use std::rc::Rc;
-use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use xtl_runtime::Span;
@@ -58,6 +57,7 @@ type Native = Out<Option<Operand>>;
 
 /// Expressions visited, over all attempts, before a region is given up.
 const FUEL: usize = 100_000;
+const STEP_NS: f64 = 200.0;
 /// Of the time that compiling is found to save, specialising may take this share.
 const SHARE_FOR_LOOKING: f64 = 0.25;
 /// Not a reason to leave a region to the evaluator for good.
@@ -74,7 +74,6 @@ struct Specialiser<'a> {
     /// A guess at the length of an axis that is not constant.
     typical_extent: i64,
     fuel: usize,
-    started: Instant,
     /// The nanoseconds that it may take if it finds nothing to gain.
     allowance: f64,
     /// The application being specialised.
@@ -141,10 +140,14 @@ impl Specialiser<'_> {
         Err(Stop::Leave(Exit::Fail(Failure::Error)))
     }
 
+    /// The time taken so far, counted and not measured so that a busy machine compiles the same code.
+    fn effort_ns(&self) -> f64 {
+        (FUEL - self.fuel + self.b.vars.len()) as f64 * STEP_NS
+    }
+
     fn spend(&mut self) -> Out<()> {
         self.fuel = self.fuel.saturating_sub(1);
-        let is_overdue = || self.started.elapsed().as_nanos() as f64 > self.allowance + self.saving * SHARE_FOR_LOOKING;
-        if self.fuel.is_multiple_of(32) && !self.eager && is_overdue() {
+        if self.effort_ns() > self.allowance + self.saving * SHARE_FOR_LOOKING && !self.eager {
             return self.unsupported(TOO_EARLY);
         }
         if self.fuel == 0 || self.b.vars.len() > 4 * FUEL { self.unsupported("it is too large") } else { Ok(()) }

@@ -58,7 +58,10 @@ impl<'a> Specialiser<'a> {
     }
 
     pub fn expected_count(&self, extents: &[Var]) -> f64 {
-        let expected = |range: Range| self.typical_extent.clamp(range.lo, range.hi) as f64;
+        let expected = |range: Range| {
+            let guess = if range.hi < Range::EXTENT.hi / 2 { range.hi / 4 } else { 0 };
+            self.typical_extent.max(guess).clamp(range.lo, range.hi) as f64
+        };
         extents.iter().map(|&extent| expected(self.b.range(extent))).product()
     }
 

@@ -1,7 +1,5 @@
 //! The entry of a unit: from the inputs of a region to its outputs.
 
-use std::time::{Duration, Instant};
-
 use xtl_runtime::Span;
 
 use super::eval::Frame;
@@ -34,6 +32,8 @@ pub struct Knowledge<'a> {
     pub typical_extent: i64,
     /// The nanoseconds that the evaluator has spent in it.
     pub heat: f64,
+    /// To which it adds an estimate of the nanoseconds that it takes.
+    pub effort: &'a mut f64,
     pub eager: bool,
 }
 
@@ -47,10 +47,9 @@ pub struct Specialised {
     pub saving: f64,
     /// It has no recursion, so that the estimate can be believed.
     pub is_bounded: bool,
-    pub time: Duration,
 }
 
-const SHORTEST_LOOK_NS: f64 = 200_000.0;
+const SHORTEST_LOOK_NS: f64 = 300_000.0;
 /// A guess at the length of an axis, where nothing suggests more.
 const TYPICAL_EXTENT: i64 = 32;
 /// The most top-level statements in one region.
@@ -63,7 +62,7 @@ pub fn specialise<'a>(
     cx: Context<'a>,
     code: Code<'_>,
     inputs: &[Layout],
-    Knowledge { guesses, mutables, typical_extent, heat, eager }: Knowledge<'a>,
+    Knowledge { guesses, mutables, typical_extent, heat, effort, eager }: Knowledge<'a>,
 ) -> Result<Option<Specialised>, Unsupported> {
     let span = code.span(&cx);
     let mut s = Specialiser {
@@ -73,7 +72,6 @@ pub fn specialise<'a>(
         eager,
         typical_extent: typical_extent.max(TYPICAL_EXTENT),
         fuel: FUEL,
-        started: Instant::now(),
         allowance: SHORTEST_LOOK_NS + heat,
         span,
         defined: Default::default(),
@@ -91,18 +89,12 @@ pub fn specialise<'a>(
         repeats: 1.0,
         saving: 0.0,
     };
-    match s.region(code, inputs) {
+    let outcome = s.region(code, inputs);
+    *effort += s.effort_ns();
+    match outcome {
         Ok((output, defines, statements)) => {
             let is_bounded = !s.b.fired.contains(&Rule::TailLoop) && s.instances.is_empty();
-            Ok(Some(Specialised {
-                builder: s.b,
-                output,
-                defines,
-                statements,
-                saving: s.saving,
-                is_bounded,
-                time: Duration::ZERO,
-            }))
+            Ok(Some(Specialised { builder: s.b, output, defines, statements, saving: s.saving, is_bounded }))
         }
         Err(Stop::NewMutable) => Ok(None),
         Err(Stop::Unsupported(why)) => Err(why),

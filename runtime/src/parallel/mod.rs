@@ -3,6 +3,8 @@
 //! Waking a sleeping thread takes longer than many kernels do. So each worker is a task in a rayon pool that
 //! stays in its seat for a moment after a job, watching for the next, before it lets its thread sleep.
 
+mod trial;
+
 use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -16,6 +18,8 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Result;
 use crate::storage::{max_items, set_max_items};
+
+pub use trial::pays_for_short_job;
 
 pub const WORKER_STACK_BYTES: usize = 16 << 20;
 const MAX_THREADS: usize = 256;
