@@ -153,7 +153,13 @@ impl Compiled {
         // SAFETY: the code hands over a word for each leaf of the site's arguments.
         let mut leaves = kinds.iter().map(|&kind| unsafe { words.take(kind) });
         let mut args = SmallVec::<[Value; 4]>::new();
-        args.extend(site.args.iter().map(|arg| arg.gather(&mut leaves).unwrap_or_default()));
+        for arg in &site.args {
+            args.push(match arg {
+                Layout::Constant(value) => value.clone(),
+                Layout::Leaf(Leaf::Int(_) | Leaf::Array(_)) => leaves.next().unwrap_or_default(),
+                _ => arg.gather(&mut leaves).unwrap_or_default(),
+            });
+        }
         leaves.for_each(drop);
         let result = match (&site.task, &mut args[..]) {
             (Task::Apply(_), [function, args @ ..]) => host.and_then(|host| abi::apply(host, function, args)),
@@ -181,7 +187,8 @@ impl Compiled {
                     .then(|| leaves.into_iter().for_each(give))
                     .is_some()
             }
-            single => single.scatter(result, true, &mut give),
+            Layout::Leaf(leaf) => leaf.admit(result, true).map(give).is_some(),
+            other => other.scatter(result, true, &mut give),
         };
         if fits { status::DONE } else { status_of(site.mismatch) }
     }

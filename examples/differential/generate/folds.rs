@@ -7,6 +7,7 @@ pub const PRODUCTIONS: &[(usize, Production)] = &[
     (12, Generator::reduce),
     (2, Generator::reduce_two_axes),
     (3, Generator::neighbourhood),
+    (1, Generator::stencil),
     (3, Generator::scan),
     (3, Generator::windows),
     (4, Generator::inner_product),
@@ -95,6 +96,17 @@ impl Generator {
         let function = self.random.pick(&["+", "+", "+", "m_ax", "m_in"]);
         let range = source.range.corners(Range(1, 9), |item, count| item * count);
         Some(goal.term(range, format_args!("'{function} r_/{folded} {amounts} o_-{turned} {source}")))
+    }
+
+    /// Sums of neighbours on a stored grid that has enough rows for several to be made together.
+    fn stencil(&mut self, goal: &Form) -> Option<Term> {
+        let shape = [self.random.between(8, 14), self.random.between(120, 135)].map(Length::fixed);
+        let grid = Some(goal.shaped(&shape)).filter(|grid| grid.element != Element::Char && self.affords(grid))?;
+        let bits = self.random.pick(&[1, 3, 10, 20, 45]);
+        let source = self.array_in(&grid, Range::within_bits(bits));
+        let range = source.range.corners(Range(1, 1 << 14), |item, count| item * count);
+        let sums = format!("'+ r_/ 2 '{{ '+ r_/_12 -1 0 1 o_-_12 _r }} p_ower {source}");
+        Some(self.adapt(grid.shaped(&shape[1..]).term(range, sums), goal))
     }
 
     fn scan(&mut self, goal: &Form) -> Option<Term> {

@@ -204,7 +204,8 @@ impl Leaf {
     }
 
     /// The value as compiled code takes it, if it fits. A long array is copied to fit only if `convert` says so.
-    fn admit(&self, value: Value, convert: bool) -> Option<Value> {
+    #[inline]
+    pub fn admit(&self, value: Value, convert: bool) -> Option<Value> {
         match (self, value) {
             (Leaf::Int(range), Value::Int(n)) => range.contains(n).then_some(Value::Int(n)),
             (Leaf::Float, value @ Value::Float(_)) | (Leaf::Char, value @ Value::Char(_)) => Some(value),
@@ -325,7 +326,6 @@ impl Layout {
     }
 
     /// The inverse of `scatter`; `None` if memory runs out.
-    #[inline]
     pub fn gather(&self, leaves: &mut impl Iterator<Item = Value>) -> Option<Value> {
         match self {
             Layout::Foreign => None,

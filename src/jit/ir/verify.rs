@@ -22,6 +22,10 @@ impl Unit {
         scope.extend(&block.params);
         for stmt in &block.stmts {
             self.verify_scope(&stmt.args, scope)?;
+            if let Op::Call(callee) = stmt.op {
+                self.verify_join(&stmt.args, &self.types(&self.functions[callee].body.params))?;
+                self.verify_join(&stmt.results, &self.functions[callee].results)?;
+            }
             let is_loop = matches!(stmt.op, Op::Loop(_));
             if is_loop {
                 loops.push(self.types(&stmt.blocks[0].params));

@@ -8,7 +8,7 @@ use crate::jit::ir::{Binary, Block, Op, Range, Stmt, Unary, Unit, Var};
 pub const UNKNOWN_STEPS: f64 = 64.0;
 /// An array of more items than this leaves the caches, and each of its bytes costs this much to get from the system.
 pub const CACHED_ITEMS: f64 = 1e6;
-const FRESH_BYTE: f64 = 8.0;
+const FRESH_BYTE: f64 = 3.0;
 const MOST_STORED_ITEMS: f64 = 67_108_864.0;
 /// An item that costs this much is quicker computed on threads and stored than computed in order.
 const DEAR_ITEM: f64 = 16.0;

@@ -33,8 +33,8 @@ pub struct Instance {
 
 const DEEPEST_INLINING: usize = 48;
 const MOST_INSTANCES: usize = 32;
-/// A guess at the steps of a recursion.
-const LOOP_STEPS: f64 = 8.0;
+/// The fewest steps of a recursion, and a guess at them.
+const LOOP_STEPS: [f64; 2] = [1.0, 8.0];
 
 impl Specialiser<'_> {
     /// How many more arguments a function takes before it runs.
@@ -253,7 +253,16 @@ impl Specialiser<'_> {
         self.in_instance = was_in_instance;
         self.b.resume(suspended);
         self.b.fire(Rule::DirectCall);
+        if built.is_err() {
+            self.forget_instances(place);
+        }
         built.map(|()| place)
+    }
+
+    /// Keeps only the first `count`.
+    pub fn forget_instances(&mut self, count: usize) {
+        self.instances.truncate(count);
+        self.b.unit.functions.truncate(count + 1);
     }
 
     fn build_instance(&mut self, code: u32, place: usize) -> Out<()> {
@@ -278,8 +287,7 @@ impl Specialiser<'_> {
                 return Ok(());
             }
             // Functions made meanwhile rest on what has just changed.
-            self.instances.truncate(place + 1);
-            self.b.unit.functions.truncate(place + 2);
+            self.forget_instances(place + 1);
             self.rewind(&mark);
         }
     }

@@ -66,7 +66,7 @@ impl Specialiser<'_> {
 
     pub fn eval(&mut self, expr: &Expr, frame: &Frame, tail: Tail) -> Out<Staged> {
         self.spend()?;
-        self.saving += self.repeats * EXPRESSION_NS;
+        self.earn(EXPRESSION_NS);
         stacker::maybe_grow(256 << 10, 4 << 20, || self.eval_kind(expr, frame, tail))
     }
 

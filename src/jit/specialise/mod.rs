@@ -59,7 +59,7 @@ type Native = Out<Option<Operand>>;
 const FUEL: usize = 100_000;
 const STEP_NS: f64 = 200.0;
 /// Of the time that compiling is found to save, specialising may take this share.
-const SHARE_FOR_LOOKING: f64 = 0.25;
+const SHARE_FOR_LOOKING: f64 = 0.125;
 /// Not a reason to leave a region to the evaluator for good.
 pub const TOO_EARLY: &str = "it has not run for long enough";
 /// Work that is repeated this often is worth a guess, which will then fail early if at all.
@@ -74,7 +74,7 @@ struct Specialiser<'a> {
     /// A guess at the length of an axis that is not constant.
     typical_extent: i64,
     fuel: usize,
-    /// The nanoseconds that it may take if it finds nothing to gain.
+    /// The nanoseconds that it may take, which grow with what it finds to gain.
     allowance: f64,
     /// The application being specialised.
     span: Span,
@@ -104,6 +104,8 @@ struct Specialiser<'a> {
 
     /// An estimate of how often the code being built runs.
     repeats: f64,
+    /// The same, counting each loop of unknown length as one step.
+    sure_repeats: f64,
     /// An estimate of the nanoseconds that compiling saves over the evaluator.
     saving: f64,
 }
@@ -147,7 +149,7 @@ impl Specialiser<'_> {
 
     fn spend(&mut self) -> Out<()> {
         self.fuel = self.fuel.saturating_sub(1);
-        if self.effort_ns() > self.allowance + self.saving * SHARE_FOR_LOOKING && !self.eager {
+        if self.effort_ns() > self.allowance && !self.eager {
             return self.unsupported(TOO_EARLY);
         }
         if self.fuel == 0 || self.b.vars.len() > 4 * FUEL { self.unsupported("it is too large") } else { Ok(()) }
@@ -190,7 +192,6 @@ impl Specialiser<'_> {
     fn rewind(&mut self, mark: &Mark) {
         self.b.rewind(&mark.builder);
         self.restore(mark);
-        self.allowance += (self.saving - mark.saving).max(0.0) * SHARE_FOR_LOOKING;
         self.saving = mark.saving;
     }
 
@@ -200,12 +201,18 @@ impl Specialiser<'_> {
         self.forced.truncate(mark.forced);
     }
 
-    /// Builds the body of a loop that is expected to take this many steps.
-    fn repeated<T>(&mut self, steps: f64, body: impl FnOnce(&mut Self) -> T) -> T {
-        let before = self.repeats;
-        (self.repeats, self.loops) = (before * steps, self.loops + 1);
+    /// Notes that compiling the code being built saves this many nanoseconds each time that it runs.
+    fn earn(&mut self, nanoseconds: f64) {
+        self.saving += self.repeats * nanoseconds;
+        self.allowance += self.sure_repeats * nanoseconds * SHARE_FOR_LOOKING;
+    }
+
+    /// Builds the body of a loop that takes at least, and is expected to take, these numbers of steps.
+    fn repeated<T>(&mut self, [fewest, expected]: [f64; 2], body: impl FnOnce(&mut Self) -> T) -> T {
+        let before = (self.sure_repeats, self.repeats, self.loops);
+        (self.sure_repeats, self.repeats, self.loops) = (before.0 * fewest, before.1 * expected, before.2 + 1);
         let result = body(self);
-        (self.repeats, self.loops) = (before, self.loops - 1);
+        (self.sure_repeats, self.repeats, self.loops) = before;
         result
     }
 }

@@ -65,8 +65,12 @@ impl<'a> Specialiser<'a> {
         extents.iter().map(|&extent| expected(self.b.range(extent))).product()
     }
 
+    fn steps(&self, extents: &[Var]) -> [f64; 2] {
+        [extents.iter().map(|&extent| self.b.range(extent).lo.max(1) as f64).product(), self.expected_count(extents)]
+    }
+
     pub fn credit(&mut self, extents: &[Var]) {
-        self.saving += self.repeats * (PRIMITIVE_NS + ITEM_NS * self.expected_count(extents));
+        self.earn(PRIMITIVE_NS + ITEM_NS * self.expected_count(extents));
     }
 
     /// The items of a short operand.
@@ -103,7 +107,7 @@ impl<'a> Specialiser<'a> {
             return Ok(self.pack(kind, &shape, &items));
         }
         let index = self.b.open_nest(extents);
-        let (range, exit) = match self.repeated(self.expected_count(extents), |s| item(s, &index)) {
+        let (range, exit) = match self.repeated(self.steps(extents), |s| item(s, &index)) {
             Ok(item) => (self.b.range(item), Exit::Yield(smallvec![item])),
             Err(Stop::Leave(exit)) => (Range::only(0), exit),
             Err(stop) => return Err(stop),
@@ -165,7 +169,7 @@ impl<'a> Specialiser<'a> {
             return item(self, &[]).map(|item| self.b.binary(op, start, item));
         }
         let index = self.b.open_nest(extents);
-        let exit = match self.repeated(self.expected_count(extents), |s| item(s, &index)) {
+        let exit = match self.repeated(self.steps(extents), |s| item(s, &index)) {
             Ok(item) => Exit::Yield(smallvec![item]),
             Err(Stop::Leave(exit)) => exit,
             Err(stop) => return Err(stop),
@@ -279,7 +283,7 @@ impl<'a> Specialiser<'a> {
         let (mark, span) = (self.mark(), self.span);
         let index = self.b.open_nest(extents);
         let (carried, state) = self.enter(junction);
-        let (next, item) = self.repeated(self.expected_count(extents), |s| step(s, &index, state))?;
+        let (next, item) = self.repeated(self.steps(extents), |s| step(s, &index, state))?;
         let next = self.with_cells(next, mark.cells.len());
         self.span = span;
         if !junction.resembles(self, &next) {

@@ -87,6 +87,7 @@ pub fn specialise<'a>(
         in_instance: false,
         loops: 0,
         repeats: 1.0,
+        sure_repeats: 1.0,
         saving: 0.0,
     };
     let outcome = s.region(code, inputs);
@@ -182,8 +183,7 @@ impl Specialiser<'_> {
                 _ => {
                     self.rewind(&mark);
                     self.defined = defined;
-                    self.instances.truncate(instances);
-                    self.b.unit.functions.truncate(instances + 1);
+                    self.forget_instances(instances);
                     return Ok(taken);
                 }
             }
