@@ -142,8 +142,7 @@ impl Region {
             place -= 1;
             let version = &self.versions[place];
             if !compiler.eager
-                && version.copied_items(inputs) as f64 * COPY_NS
-                    > version.saving * if version.is_bounded { 1.0 } else { 64.0 }
+                && version.copied_items(inputs) as f64 * COPY_NS > likely_saving(version.saving, version.is_bounded)
             {
                 return None;
             }
@@ -200,7 +199,9 @@ impl Region {
             return None;
         }
         let items: usize = inputs.iter().map(|input| total_items(input)).sum();
-        if items > SHORT && specialised.is_bounded && specialised.saving < 4.0 * COPY_NS * items as f64 {
+        let saving = likely_saving(specialised.saving, specialised.is_bounded);
+        let may_run_once = is_urgent && !specialised.is_bounded;
+        if items > SHORT && !may_run_once && saving < 4.0 * COPY_NS * items as f64 {
             // It does so little with its arrays that finding their ranges on each run would not pay.
             layouts = layouts.iter().map(|layout| layout.map(&Leaf::unscanned)).collect();
             specialised = self.specialise(compiler, cx, code, &mut layouts)?;
@@ -307,4 +308,9 @@ impl Region {
             }
         }
     }
+}
+
+/// The saving of a run, where a loop or a recursion of unknown length has been counted for one step.
+fn likely_saving(saving: f64, is_bounded: bool) -> f64 {
+    if is_bounded { saving } else { 64.0 * saving }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use xtl_runtime::{Span, parallel};
 
 use super::build::Builder;
-use super::ir::{Block, Layout, Op, Stmt, Task, Unit};
+use super::ir::{Block, Layout, Op, Range, Stmt, Task, Unit};
 use super::passes::vectorise::Plans;
 use super::passes::{Stored, Why};
 use super::rule::Rule;
@@ -188,7 +188,7 @@ impl Notes<'_> {
 
     fn describe_loop(&mut self, stmt: &Rc<Stmt>, operations: usize, on_threads: bool, in_lanes: bool) -> String {
         let positions = self.unit.ty(stmt.blocks[0].params[0]).range();
-        let mut note = match positions.hi < super::ir::Range::EXTENT.hi - 1 {
+        let mut note = match positions.hi < Range::EXTENT.hi - 1 {
             true => format!("a loop of up to {} steps", positions.hi + 1),
             false => "a loop".to_owned(),
         };

@@ -8,8 +8,6 @@ macro_rules! rules {
         }
 
         impl Rule {
-            pub const ALL: &[Rule] = &[$(Rule::$variant),*];
-
             pub fn name(self) -> &'static str {
                 match self {
                     $(Rule::$variant => $name,)*

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use xtl_runtime::{Array, Storage, Value};
 
 use super::{Builder, Plain, Rewrite};
-use crate::jit::ir::{ArrayType, Binary, Effects, Exit, Op, Range, Stmt, Type, Var, Vars, item_range};
+use crate::jit::ir::{ArrayType, Binary, Effects, Exit, Op, Output, Range, Stmt, Type, Var, Vars, item_range};
 
 /// The most statements in a nest that counts as a rearrangement.
 const VIEW_SIZE: usize = 12;
@@ -43,7 +43,7 @@ impl Builder {
         }
         if let Some(stmt) = self.stmt(array).cloned() {
             match &stmt.op {
-                Op::Nest(nest) if nest.outputs[stmt.result_index(array)] != crate::jit::ir::Output::Carry => {
+                Op::Nest(nest) if nest.outputs[stmt.result_index(array)] != Output::Carry => {
                     return stmt.args[axis];
                 }
                 Op::Allocate => return stmt.args[axis],
@@ -97,7 +97,12 @@ impl Builder {
             return self.compute_item(&stmt, array, index);
         }
         let extents = self.extents(array);
-        let inside = index.iter().zip(&extents).all(|(&position, &extent)| self.is_position(position, extent));
+        // A fact about an extent does not count, since the read could be moved out of the branch in which it holds.
+        let inside =
+            index.iter().zip(&extents).zip(&self.array(array).extents).all(|((&position, &extent), declared)| {
+                let range = self.range(position);
+                self.known(position).below == Some(extent) || (range.lo >= 0 && range.hi < declared.lo)
+            });
         if index.iter().all(|&position| self.constant(position).is_some())
             && self.array(array).constant_shape().is_some()
         {
@@ -296,6 +301,18 @@ impl Builder {
         let ty = self.array_type(self.array(array).storage, self.range(array), extents);
         let args = std::iter::once(array).chain(extents.iter().copied()).collect();
         self.add(Op::Reshape, args, Vec::new(), &[ty], Effects::GUARDED)[0]
+    }
+
+    /// Whether an array is joined from so few others that each can have code of its own.
+    pub fn has_few_parts(&self, array: Var) -> bool {
+        const MOST_PARTS: usize = 32;
+        let mut parts = vec![array];
+        for _ in 0..MOST_PARTS {
+            let Some(part) = parts.pop() else { return true };
+            let made = self.stmt(part).filter(|stmt| matches!(stmt.op, Op::Reshape | Op::Join));
+            parts.extend(made.into_iter().flat_map(|stmt| stmt.consumed()));
+        }
+        false
     }
 
     fn is_intact(&self, array: Var) -> bool {

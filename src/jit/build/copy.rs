@@ -201,7 +201,7 @@ impl Builder {
             if let Type::Int(range) = &mut ty
                 && let Some(term) = body.exit.vars().get(place).and_then(|&next| self.increment(old, next))
             {
-                *range = range.meet(self.range(start).totals(term, self.range(args[0]).hi).clamped());
+                *range = range.meet(self.range(start).totals(term, self.most_steps(&args[..nest.rank])).clamped());
                 self.fire(Rule::BoundTotal);
             }
             params.push(self.param(ty));

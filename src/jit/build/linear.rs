@@ -1,7 +1,7 @@
 //! Index arithmetic as a sum of multiples, which is how divisions cancel and invariant terms leave loops.
 
 use super::{Builder, ranges};
-use crate::jit::ir::{Binary, Op, Var};
+use crate::jit::ir::{Binary, Op, Range, Var};
 
 /// `constant + Σ coefficient * variable`, exactly: it looks through no operation that may wrap.
 #[derive(Clone, Default)]
@@ -85,7 +85,7 @@ impl Builder {
             Linear { terms: multiples.map(|(var, scale)| (var, scale / divisor)).collect(), constant: 0 };
         let (mut lo, mut hi) = (i128::from(rest.constant), i128::from(rest.constant));
         for &(var, scale) in &rest.terms {
-            let bounds = self.range(var).corners(crate::jit::ir::Range::only(scale), |x, y| x * y);
+            let bounds = self.range(var).corners(Range::only(scale), |x, y| x * y);
             (lo, hi) = (lo + bounds.lo, hi + bounds.hi);
         }
         let whole = lo.div_euclid(divisor.into());

@@ -24,6 +24,8 @@ pub use nest::reduced;
 use super::ir::{Block, Def, Effects, Exit, Op, Range, Stmt, Type, Unit, Var, Vars};
 use super::rule::Rule;
 
+const MOST_NEEDLESS_STEPS: f64 = 1e7;
+
 #[derive(Default)]
 pub struct Builder {
     pub unit: Unit,
@@ -177,7 +179,7 @@ impl Builder {
         }
     }
 
-    fn depth(&self) -> usize {
+    pub fn depth(&self) -> usize {
         self.scopes.len() - 1
     }
 
@@ -297,12 +299,21 @@ impl Builder {
         }
         let free = blocks.iter().flat_map(Block::free_vars);
         let floor = args.iter().copied().chain(free).map(|var| self.known(var).depth).max().unwrap_or(0);
-        let careful = effects.intersects(Effects::FAILS | Effects::GUARDED);
+        let mut loops = !blocks.is_empty() && *op != Op::If;
+        for block in blocks {
+            block.walk(&mut |stmt| loops |= !stmt.blocks.is_empty() && stmt.op != Op::If);
+        }
+        // Work that may not be wanted is done early only if there is little of it.
+        let extents = if let Op::Nest(nest) = op { &args[..nest.rank] } else { &[] };
+        let careful = effects.intersects(Effects::FAILS | Effects::GUARDED)
+            || (loops && self.fewest_steps(extents, blocks) > MOST_NEEDLESS_STEPS);
         let mut chosen = here;
         for depth in (floor + 1..=here).rev() {
             let scope = &self.scopes[depth];
             let relies = effects.contains(Effects::GUARDED) && scope.guarded;
-            if careful && (relies || scope.control != Control::Repeat { certain: true }) {
+            if (careful && (relies || scope.control != Control::Repeat { certain: true }))
+                || (loops && scope.control == Control::Branch)
+            {
                 break;
             }
             if scope.control != Control::Branch {

@@ -17,6 +17,10 @@ impl Builder {
         extents.iter().map(|&extent| self.index(extent)).collect()
     }
 
+    pub fn most_steps(&self, extents: &[Var]) -> i64 {
+        extents.iter().fold(1, |count, &extent| count.saturating_mul(self.range(extent).hi))
+    }
+
     /// Closes the body, whose parameters are the indices and then the carried values. A body that always
     /// fails has no results to tell the types of its arrays, which then hold whatever their storage can.
     pub fn close_nest(&mut self, mut nest: Nest, args: Vars, params: Vars, exit: Exit) -> Vars {
@@ -29,7 +33,7 @@ impl Builder {
         let body = self.close(params, exit);
         let (extents, mut starts) = (&args[..nest.rank], args[nest.rank..].iter());
         let mut carried = body.params[nest.rank..].iter();
-        let count = extents.iter().fold(1i64, |count, &extent| count.saturating_mul(self.range(extent).hi));
+        let count = self.most_steps(extents);
         let mut types = Vec::new();
         for (place, output) in nest.outputs.iter().enumerate() {
             let item = items.get(place).copied().unwrap_or(Range::ALL);

@@ -251,6 +251,20 @@ impl Unit {
         stmt
     }
 
+    /// The steps of the longest chain of loops in these blocks, if they run for each index of a shape.
+    pub fn fewest_steps(&self, extents: &[Var], blocks: &[Block]) -> f64 {
+        let of_stmt = |stmt: &Rc<Stmt>| self.fewest_steps(stmt.extents().unwrap_or(&[]), &stmt.blocks);
+        let inner = blocks.iter().flat_map(|block| &block.stmts).map(of_stmt).fold(1.0, f64::max);
+        extents.iter().fold(inner, |steps, &extent| steps * self.ty(extent).range().lo as f64)
+    }
+
+    /// Whether an error that comes before a statement must not be left until after it.
+    pub fn holds_up_errors(&self, stmt: &Stmt) -> bool {
+        const STEPS: f64 = 1e11;
+        stmt.effects.intersects(Effects::BARRIER)
+            || self.fewest_steps(stmt.extents().unwrap_or(&[]), &stmt.blocks) > STEPS
+    }
+
     pub fn ty(&self, var: Var) -> &Type {
         &self.vars[var.0 as usize].0
     }

@@ -116,7 +116,7 @@ impl Survey {
             self.clock += 1;
             self.stmt(unit, stmt, setting);
             self.clock += 1;
-            if stmt.effects.intersects(Effects::BARRIER) {
+            if unit.holds_up_errors(stmt) {
                 self.barrier_at = self.clock;
             }
             if !matches!(stmt.op, Op::Runtime(_)) && !stmt.results.iter().any(|result| self.fused.contains_key(result))

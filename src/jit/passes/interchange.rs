@@ -6,9 +6,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use crate::jit::build::{Builder, Flow, Rewrite};
+use crate::jit::build::{Builder, Flow, Plain, Rewrite};
 use crate::jit::ir::{Effects, Exit, Nest, Op, Output, Stmt, Unit, Var, Vars};
 use crate::jit::rule::Rule;
+
+/// An error in the first step of the last item waits for every step of the other items.
+const MOST_STEPS_BEFORE_AN_ERROR: f64 = 1e11;
 
 /// Says whether it found any such loop.
 pub fn run(b: &mut Builder) -> bool {
@@ -18,7 +21,7 @@ pub fn run(b: &mut Builder) -> bool {
         b.fire(Rule::Interchange);
         Interchanger { b, items: FxHashMap::default() }.run();
         // Totals are bounded when a loop is copied, which the new loops have yet to be.
-        crate::jit::build::Plain(b).run();
+        Plain(b).run();
     }
     found
 }
@@ -29,6 +32,10 @@ fn map_inside<'s>(unit: &Unit, outer: &'s Stmt) -> Option<&'s Rc<Stmt>> {
     let body = &outer.blocks[0];
     let ([map], Exit::Yield(next), state) = (&body.stmts[..], &body.exit, &body.params[1..]) else { return None };
     map.nest().filter(|nest| nest.only_builds() && !map.effects.intersects(Effects::BARRIER))?;
+    let most_steps = unit.ty(outer.args[0]).range().hi as f64 * unit.fewest_steps(&[], &outer.blocks);
+    if map.effects.contains(Effects::FAILS) && most_steps > MOST_STEPS_BEFORE_AN_ERROR {
+        return None;
+    }
     let has_shape = |&array: &Var| {
         unit.array(array)
             .extents

@@ -66,7 +66,7 @@ struct Planner {
 
 /// The nest, if its steps may be interleaved with another's.
 fn mergeable<'s>(unit: &Unit, stmt: &'s Stmt) -> Option<&'s Nest> {
-    let is_plain = !stmt.effects.intersects(Effects::BARRIER) && !stmt.args.iter().any(|&arg| unit.ty(arg).is_heap());
+    let is_plain = !unit.holds_up_errors(stmt) && !stmt.args.iter().any(|&arg| unit.ty(arg).is_heap());
     stmt.nest().filter(|_| is_plain && matches!(stmt.blocks[0].exit, Exit::Yield(_)))
 }
 
@@ -162,7 +162,8 @@ fn must_follow(unit: &Unit, groups: &[Group], next: &Group) -> Option<Vec<bool>>
     let mut follows = vec![true];
     for (place, group) in groups.iter().enumerate().skip(1) {
         let stmt = &group.members[0];
-        let stays = stmt.effects.intersects(Effects::BARRIER | Effects::CONTINUES)
+        let stays = unit.holds_up_errors(stmt)
+            || stmt.effects.contains(Effects::CONTINUES)
             || stmt.consumed().iter().any(|&arg| unit.ty(arg).is_heap());
         let is_later = stays || (0..place).any(|earlier| follows[earlier] && group.needs(&groups[earlier]));
         if is_later && (next.needs(group) || matches!(stmt.op, Op::Check(_))) {

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::cost;
 use crate::jit::build::{Builder, Control, Flow, Linear, Plain, Rewrite};
-use crate::jit::ir::{Binary, Effects, Exit, Op, Stmt, Var, Vars};
+use crate::jit::ir::{Binary, Block, Effects, Exit, Op, Range, Stmt, Var, Vars};
 use crate::jit::rule::Rule;
 
 /// In a shorter loop, or with more seams, the pieces would be too short to gain.
@@ -61,9 +61,8 @@ fn seams(b: &Builder, stmt: &Stmt) -> Vec<Seam> {
         // The test is `slope * index + rest < 0`.
         let mut rest = b.linear(&[(test.args[0], 1), (test.args[1], -1)]);
         let slope = rest.take(body.params[0]);
-        let is_small = |&(var, scale): &(Var, i64)| {
-            b.range(var).corners(crate::jit::ir::Range::only(scale), |x, y| x * y * 64).fit().is_some()
-        };
+        let is_small =
+            |&(var, scale): &(Var, i64)| b.range(var).corners(Range::only(scale), |x, y| x * y * 64).fit().is_some();
         if slope.abs() == 1 && rest.terms.iter().all(|term| !inside.contains(&term.0) && is_small(term)) {
             rest.terms.iter_mut().for_each(|term| term.1 *= -slope);
             rest.constant = if slope == 1 { -rest.constant } else { rest.constant + 1 };
@@ -164,7 +163,7 @@ impl Splitter<'_> {
         let b = &mut *self.b;
         let types: Vec<_> = stmt.results.iter().map(|&result| b.ty(result).clone()).collect();
         let exits = [Exit::Continue { outer: 0, state: [&[to], &carried[..]].concat().into() }, Exit::Yield(carried)];
-        let blocks = exits.map(|exit| crate::jit::ir::Block { params: Vars::new(), stmts: Vec::new(), exit }).into();
+        let blocks = exits.map(|exit| Block { params: Vars::new(), stmts: Vec::new(), exit }).into();
         let has_more = b.binary(Binary::Less, to, args[1]);
         let results = b.add(Op::If, smallvec![has_more], blocks, &types, Effects::empty());
         let body = b.close(params, Exit::Yield(results));

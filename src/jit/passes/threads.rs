@@ -7,7 +7,7 @@ use xtl_runtime::abi::WORK_FOR_THREADS;
 
 use super::cost;
 use crate::jit::build::{Builder, Control, Flow, Plain, Rewrite};
-use crate::jit::ir::{Binary, Effects, Exit, Op, Stmt, Task, Type, Var};
+use crate::jit::ir::{Binary, Effects, Exit, Op, Range, Stmt, Task, Type, Var};
 use crate::jit::rule::Rule;
 
 /// How much smaller a loop may be and still gain, if the threads already hold its data.
@@ -76,7 +76,7 @@ impl Rewrite for Sharer<'_> {
         }
         b.fire(Rule::Threads);
         b.open(Control::Repeat { certain: b.range(length).lo > 0 });
-        let (from, to) = (b.index(length), b.param(Type::Int(b.range(length).hull(crate::jit::ir::Range::only(1)))));
+        let (from, to) = (b.index(length), b.param(Type::Int(b.range(length).hull(Range::only(1)))));
         b.set_below(from, to);
         let range = [&[from, to], &args[2..]].concat().into();
         // The first steps of a timed loop run alone, and meanwhile the loops inside it can have the threads.

@@ -37,14 +37,15 @@ impl Unroller<'_> {
 
     /// The size of a statement once this pass is done with it, and its steps if it is to be unrolled.
     fn outlook(&self, stmt: &Stmt) -> (usize, Option<i64>) {
-        let inner = stmt.blocks.iter().flat_map(|block| &block.stmts);
-        let size: usize = inner.map(|inner| self.outlook(inner).0).sum();
+        let (mut size, mut largest) = (0, LARGEST);
+        for inner in stmt.blocks.iter().flat_map(|block| &block.stmts) {
+            let (inner_size, steps) = self.outlook(inner);
+            size += inner_size;
+            if inner.effects.contains(Effects::STORES) && !inner.blocks.is_empty() && steps.is_none() {
+                largest = LARGEST / 4;
+            }
+        }
         let longest = if stmt.effects.contains(Effects::STORES) { LONGEST_STORING } else { LONGEST };
-        let stores_in_loop = |inner: &Rc<Stmt>| {
-            inner.effects.contains(Effects::STORES) && !inner.blocks.is_empty() && self.outlook(inner).1.is_none()
-        };
-        let largest =
-            if stmt.blocks.iter().flat_map(|block| &block.stmts).any(stores_in_loop) { LARGEST / 4 } else { LARGEST };
         let is_worthwhile = |&steps: &i64| {
             steps <= 1
                 || (steps <= longest && size * steps as usize <= largest && !stmt.effects.contains(Effects::HEAP))

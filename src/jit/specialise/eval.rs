@@ -7,7 +7,7 @@ use xtl_runtime::{Span, Value};
 use super::staged::{Staged, Thunk};
 use super::{Out, Specialiser, Stop};
 use crate::core::ir::{Expr, ExprKind, Function, GlobalId, Pattern, Statement, Variable};
-use crate::jit::ir::{Effects, Head};
+use crate::jit::ir::{Effects, Head, Stmt};
 
 #[derive(Clone, Default)]
 pub struct Frame {
@@ -163,7 +163,8 @@ impl Specialiser<'_> {
         let value = self.eval(&thunk.expr, &thunk.frame, None)?;
         let matters =
             self.cell_uses > cell_uses || self.b.since(&mark).any(|stmt| stmt.effects.intersects(Effects::BARRIER));
-        if repeated && matters {
+        let is_dear = |stmt: &Rc<Stmt>| stmt.effects.contains(Effects::HEAP) || stmt.nest().is_some();
+        if (repeated && matters) || (self.loops > thunk.loops && self.b.since(&mark).any(is_dear)) {
             return self.unsupported("a lazy argument is read in several places");
         }
         self.forced.push((thunk.clone(), value.clone()));

@@ -132,6 +132,11 @@ impl<'a> Specialiser<'a> {
         if !self.folds_items(call, f, x.kind, x) || axes.iter().any(|&axis| axis >= x.rank()) {
             return Ok(None);
         }
+        if let (Some(&Origin::Count(first)), Some(BinaryOp::Add)) = (self.origins.get(&x.var), self.scalar_op(f)) {
+            let ends = self.b.add_constant(x.extents[0], 2 * first - 1);
+            let twice = self.binary_item(BinaryOp::Multiply, Kind::Int, x.extents[0], ends);
+            return Ok(Some(Kind::Int.scalar(self.b.with_constant(Binary::ShiftRight, twice, 1))));
+        }
         if self.is_long_and_stored(x) {
             let kept: Vars = (0..x.rank()).filter(|axis| !axes.contains(axis)).map(|axis| x.extents[axis]).collect();
             return self.typed(call, self.leaf_of(x.kind, Range::ALL, &kept), true);
@@ -168,7 +173,7 @@ impl<'a> Specialiser<'a> {
         let sources = self
             .b
             .stmt(x.var)
-            .filter(|stmt| x.rank() > 0 && matches!(stmt.op, Op::Reshape | Op::Join))
+            .filter(|stmt| x.rank() > 0 && matches!(stmt.op, Op::Reshape | Op::Join) && self.b.has_few_parts(x.var))
             .map(|stmt| stmt.consumed().to_vec());
         if let Some(sources) = sources {
             let start_var = self.b.int(start);

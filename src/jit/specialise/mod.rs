@@ -28,7 +28,7 @@ use self::call::{Activation, Instance};
 use self::staged::{Operand, Staged, Thunk};
 use super::build::{self, Builder};
 use super::guess::{Guess, Guesses};
-use super::ir::{Exit, Failure, Var};
+use super::ir::{Exit, Failure, Range, Var};
 use crate::core::ir::GlobalId;
 use crate::eval::hook::Context;
 
@@ -57,6 +57,8 @@ type Native = Out<Option<Operand>>;
 
 /// Expressions visited, over all attempts, before a region is given up.
 const FUEL: usize = 100_000;
+/// Each branch costs the builder time in proportion to its depth.
+const DEEPEST_SCOPE: usize = 256;
 const STEP_NS: f64 = 200.0;
 /// Of the time that compiling is found to save, specialising may take this share.
 const SHARE_FOR_LOOKING: f64 = 0.125;
@@ -119,6 +121,8 @@ enum Origin {
         data: Operand,
     },
     Transpose(Operand),
+    /// The Ints from this one upward.
+    Count(i64),
     /// The box at a position, from 0, of a vector of boxes.
     Box {
         boxes: Staged,
@@ -152,7 +156,8 @@ impl Specialiser<'_> {
         if self.effort_ns() > self.allowance && !self.eager {
             return self.unsupported(TOO_EARLY);
         }
-        if self.fuel == 0 || self.b.vars.len() > 4 * FUEL { self.unsupported("it is too large") } else { Ok(()) }
+        let is_too_large = self.fuel == 0 || self.b.vars.len() > 4 * FUEL || self.b.depth() > DEEPEST_SCOPE;
+        if is_too_large { self.unsupported("it is too large") } else { Ok(()) }
     }
 
     /// Goes on only if the condition holds.
@@ -164,7 +169,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    fn require_range(&mut self, x: Var, range: super::ir::Range) -> Out<()> {
+    fn require_range(&mut self, x: Var, range: Range) -> Out<()> {
         let inside = self.b.lies_in(x, range);
         self.require(inside, Failure::Error)
     }
@@ -209,10 +214,11 @@ impl Specialiser<'_> {
 
     /// Builds the body of a loop that takes at least, and is expected to take, these numbers of steps.
     fn repeated<T>(&mut self, [fewest, expected]: [f64; 2], body: impl FnOnce(&mut Self) -> T) -> T {
-        let before = (self.sure_repeats, self.repeats, self.loops);
+        let (before, forced) = ((self.sure_repeats, self.repeats, self.loops), self.forced.len());
         (self.sure_repeats, self.repeats, self.loops) = (before.0 * fewest, before.1 * expected, before.2 + 1);
         let result = body(self);
         (self.sure_repeats, self.repeats, self.loops) = before;
+        self.forced.truncate(forced);
         result
     }
 }

@@ -9,7 +9,7 @@ use crate::core::ir::{Action, Expr, FunctionId, GlobalId, Slot, TopStatement};
 use crate::eval::hook::Context;
 use crate::jit::build::{Builder, Control};
 use crate::jit::guess::Guesses;
-use crate::jit::ir::{Block, Effects, Exit, Function, Head, Layout, Op, Vars};
+use crate::jit::ir::{Block, Effects, Exit, Function, Head, Layout, Op, Output, Vars};
 use crate::jit::rule::Rule;
 
 /// What a region runs, and what its inputs are. The mutable globals that it uses come after those.
@@ -199,7 +199,7 @@ impl Specialiser<'_> {
             .b
             .stmt(array)
             .and_then(|stmt| stmt.nest())
-            .is_some_and(|nest| nest.outputs.last() != Some(&crate::jit::ir::Output::Carry));
+            .is_some_and(|nest| nest.outputs.last() != Some(&Output::Carry));
         (is_view || is_filter || is_scan) && (self.eager || self.b.array(array).count().hi >= WORTH_FUSING)
     }
 

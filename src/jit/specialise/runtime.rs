@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use xtl_runtime::{Builtin, Effect, Storage, Value, abi, storage};
+use xtl_runtime::{Builtin, Effect, Entry, Storage, Value, abi, storage};
 
 use super::builtin::Application;
 use super::staged::{Kind, Operand, Staged};
 use super::{Native, Origin, Out, Specialiser};
 use crate::jit::guess::Guess;
-use crate::jit::ir::{Effects, Failure, Head, Layout, Leaf, Op, Range, SHORT, Site, Task, Var, Vars};
+use crate::jit::ir::{Effects, Failure, Head, Layout, Leaf, Op, Range, SHORT, Site, Task, Type, Var, Vars};
 use crate::jit::rule::Rule;
 
 /// Arrays of up to this many items are worked out while compiling.
@@ -16,6 +16,12 @@ const LARGEST_FOLDED: usize = 1024;
 
 fn calls_lambda(staged: &Staged) -> bool {
     matches!(staged, Staged::Node(Head::Closure { .. }, _)) || staged.parts().iter().any(calls_lambda)
+}
+
+/// Whether a function may take any number of steps, however small its arguments.
+fn repeats(staged: &Staged) -> bool {
+    matches!(staged, Staged::Node(Head::Builtin { builtin: Builtin::Power, .. }, _))
+        || staged.parts().iter().any(repeats)
 }
 
 /// Whether a function does anything but give its result, apart from the lambdas that it may call.
@@ -28,11 +34,10 @@ impl Specialiser<'_> {
     /// The result, if the arguments are small constants or ranges and so is it.
     pub fn fold_constants(&mut self, call: &Application<'_>) -> Option<Value> {
         let limit = if self.eager { SHORT } else { LARGEST_FOLDED };
-        let may_take_long = call.builtin == Builtin::Power
-            || call.args.iter().any(|arg| arg.parts().len() > 2 && self.missing_args(arg).is_some());
-        if may_take_long
-            || has_effects(&call.function)
-            || call.args.iter().any(|arg| calls_lambda(arg) || has_effects(arg))
+        let must_wait = |staged: &Staged| has_effects(staged) || repeats(staged);
+        if call.builtin == Builtin::Power
+            || must_wait(&call.function)
+            || call.args.iter().any(|arg| calls_lambda(arg) || must_wait(arg))
         {
             return None;
         }
@@ -79,7 +84,7 @@ impl Specialiser<'_> {
         mismatch: Failure,
         may_fail: bool,
     ) -> Out<Staged> {
-        let is_higher = matches!(call.builtin.entry(), xtl_runtime::Entry::Higher(_));
+        let is_higher = matches!(call.builtin.entry(), Entry::Higher(_));
         if is_higher && call.args.iter().any(|arg| calls_lambda(arg) || has_effects(arg)) {
             return self.unsupported("a lambda is applied to boxes, or in a way that only the evaluator knows");
         }
@@ -185,7 +190,7 @@ impl Specialiser<'_> {
         let checked = match (value, &layout) {
             (Staged::Held(..), Layout::Leaf(Leaf::Held(_))) => return Ok(value.clone()),
             (Staged::Known(known), Layout::Leaf(Leaf::Held(_))) if let Ok(held) = Value::boxed(known.clone()) => {
-                return Ok(Staged::Held(self.b.keep(held, crate::jit::ir::Type::Held), None));
+                return Ok(Staged::Held(self.b.keep(held, Type::Held), None));
             }
             (_, Layout::Leaf(leaf)) => Layout::Leaf(leaf.unscanned()),
             _ => layout.clone(),

@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 use xtl_runtime::Builtin;
+use xtl_runtime::Entry;
 use xtl_runtime::abi::Maths;
 use xtl_runtime::scalar::{BinaryOp, ROUNDING_LIMIT, TOLERANCE, UnaryOp};
 
@@ -31,7 +32,7 @@ pub fn result_kind(op: BinaryOp, x: Kind, y: Kind) -> Option<Kind> {
 impl Specialiser<'_> {
     /// The operation of a function that is a scalar built-in of two arguments.
     pub fn scalar_op(&self, function: &Staged) -> Option<BinaryOp> {
-        if let xtl_runtime::Entry::Binary(op) = function.as_builtin()?.0.entry() { Some(op) } else { None }
+        if let Entry::Binary(op) = function.as_builtin()?.0.entry() { Some(op) } else { None }
     }
 
     /// The shape of two arguments that are paired item by item.
