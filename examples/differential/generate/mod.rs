@@ -11,6 +11,7 @@ mod functions;
 mod higher;
 mod leaves;
 mod loops;
+mod motion;
 mod random;
 mod scalar;
 mod search;

@@ -26,7 +26,11 @@ impl Generator {
                 }
                 3..8 => lines.push(self.binding()),
                 _ => {
-                    let shown = if self.random.percent(25) { self.shapeless() } else { self.value().text };
+                    let shown = match self.random.below(20) {
+                        0..5 => self.shapeless(),
+                        5..7 => self.temptation(),
+                        _ => self.value().text,
+                    };
                     lines.push(format!("{}{shown}", if is_wrapped { "p_rint! " } else { "" }));
                 }
             }
