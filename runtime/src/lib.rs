@@ -21,5 +21,6 @@ pub use higher::matrix_product;
 pub use macro_call::{MacroCall, Place};
 pub use storage::{Array, Int, Item, Items, Plain, Shape, Storage};
 pub use value::{
-    Boxed, Callee, Event, Function, FunctionData, Key, Opaque, Outcome, Range, Shared, Tuple, Value, Waiting,
+    Boxed, Callee, Cycles, Event, Function, FunctionData, Key, Lazy, Opaque, Outcome, Range, Shared, Tuple, Value,
+    Waiting,
 };

@@ -12,6 +12,8 @@ pub use crate::syntax::tree::Pattern;
 pub struct Program {
     pub functions: Vec<Rc<Function>>,
     pub globals: Vec<Global>,
+    /// Some mutable variable may hold a function. Without that, no value can come to hold itself.
+    pub stores_functions: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -145,7 +145,11 @@ impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn assign(&mut self, frame: &Frame, assignment: &Expr, value: Value) -> Value {
         match assignment.kind {
-            ExprKind::WriteCell(variable, _) => drop(cell(&self.read(frame, variable)).replace(value.clone())),
+            ExprKind::WriteCell(variable, _) => {
+                let variable = self.read(frame, variable);
+                cell(&variable).replace(value.clone());
+                self.world.note_change(&variable, &value);
+            }
             ExprKind::WriteGlobal(global, _) => self.world.globals[global.0 as usize] = Some(value.clone()),
             _ => return Value::cell(value),
         }

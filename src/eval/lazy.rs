@@ -1,15 +1,18 @@
 //! Arguments for lazy parameters.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use xtl_runtime::{Callee, Function, Result, Value, fail};
+use xtl_runtime::{Callee, Lazy, Result, Value, fail};
 
 use super::stack::has_room;
 use super::{Evaluator, Frame};
 use crate::core::ir::{Expr, ExprKind, Program, Slot, Variable};
 
-enum Thunk {
+struct Thunk(RefCell<State>);
+
+enum State {
     Waiting(Box<Delayed>),
     Running,
     Known(Value),
@@ -18,8 +21,25 @@ enum Thunk {
 /// An expression, and as much of its scope as it reads.
 struct Delayed {
     expr: Rc<Expr>,
-    closure: Option<Function>,
+    /// The running closure, if the expression needs it.
+    closure: Option<Value>,
     locals: Vec<(Slot, Value)>,
+}
+
+impl Lazy for Thunk {
+    fn each_value(&self, visit: &mut dyn FnMut(&Value)) {
+        match &*self.0.borrow() {
+            State::Waiting(delayed) => {
+                delayed.locals.iter().map(|(_, value)| value).chain(&delayed.closure).for_each(visit)
+            }
+            State::Running => {}
+            State::Known(value) => visit(value),
+        }
+    }
+
+    fn empty(&self) {
+        self.0.replace(State::Known(Value::Unit));
+    }
 }
 
 impl Evaluator<'_> {
@@ -34,25 +54,27 @@ impl Evaluator<'_> {
         let mut delayed = Delayed { expr: Rc::clone(expr), closure: None, locals: Vec::new() };
         each_variable(self.world.program, expr, &mut |variable| match variable {
             Variable::Local(slot) => delayed.locals.push((slot, self.read(frame, variable))),
-            Variable::Captured(_) | Variable::Itself => delayed.closure = frame.closure.cloned(),
+            Variable::Captured(_) | Variable::Itself => delayed.closure = frame.closure.cloned().map(Value::from),
         });
-        Ok(Value::thunk(RefCell::new(Thunk::Waiting(Box::new(delayed)))))
+        Ok(Value::thunk(Thunk(RefCell::new(State::Waiting(Box::new(delayed))))))
     }
 
     #[inline(never)]
     pub(super) fn force(&mut self, argument: Value) -> Result<Value> {
         let Value::Thunk(thunk) = &argument else { return Ok(argument) };
-        let thunk: &RefCell<Thunk> = thunk.downcast_ref().expect("only the evaluator makes thunks");
-        let (state, result) = match thunk.replace(Thunk::Running) {
-            Thunk::Running => fail!("infinite-recursion", "this lazy argument needs its own value"),
-            Thunk::Known(value) => (Thunk::Known(value.clone()), Ok(value)),
-            Thunk::Waiting(delayed) => match self.eval_delayed(&delayed) {
-                Ok(value) => (Thunk::Known(value.clone()), Ok(value)),
-                Err(error) => (Thunk::Waiting(delayed), Err(error)),
-            },
+        let Thunk(state) = <dyn Any>::downcast_ref(thunk.as_ref()).expect("only the evaluator makes thunks");
+        let value = match state.replace(State::Running) {
+            State::Running => fail!("infinite-recursion", "this lazy argument needs its own value"),
+            State::Known(value) => value,
+            State::Waiting(delayed) => {
+                let result = self.eval_delayed(&delayed);
+                let value = result.inspect_err(|_| drop(state.replace(State::Waiting(delayed))))?;
+                self.world.note_change(&argument, &value);
+                value
+            }
         };
-        thunk.replace(state);
-        result
+        state.replace(State::Known(value.clone()));
+        Ok(value)
     }
 
     fn eval_delayed(&mut self, delayed: &Delayed) -> Result<Value> {
@@ -65,7 +87,7 @@ impl Evaluator<'_> {
         for (slot, value) in &delayed.locals {
             self.stack[base + slot.0 as usize] = value.clone();
         }
-        let closure = delayed.closure.as_ref();
+        let closure = delayed.closure.as_ref().map(Value::as_function).transpose()?;
         let captures = match closure.map(|closure| &closure.callee) {
             Some(Callee::Closure { captures, .. }) => &captures[..],
             _ => &[],

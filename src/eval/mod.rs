@@ -11,7 +11,7 @@ mod stack;
 mod traps;
 
 use xtl_runtime::system::Host;
-use xtl_runtime::{Error, Function, Result, Span, Value, text};
+use xtl_runtime::{Cycles, Error, Function, Result, Span, Value, text};
 
 use crate::core::ir::{Action, Expr, FunctionId, Pattern, Program, TopStatement};
 use crate::syntax::SourceMap;
@@ -25,6 +25,7 @@ pub struct World<'a> {
     pub program: &'a Program,
     pub sources: &'a SourceMap,
     pub globals: &'a mut Vec<Option<Value>>,
+    pub cycles: &'a mut Cycles,
     pub host: &'a mut Host,
     pub hook: Option<&'a mut dyn Hook>,
     pub profile: Option<&'a mut Profile>,
@@ -151,6 +152,14 @@ impl World<'_> {
     fn hook_and_context(&mut self) -> Option<(&mut dyn Hook, Context<'_>)> {
         let hook = self.hook.as_deref_mut()?;
         Some((hook, Context { program: self.program, globals: self.globals, host: self.host }))
+    }
+
+    /// Notes that a cell or a thunk is given `content`, which may lead back to it.
+    #[inline]
+    fn note_change(&mut self, holder: &Value, content: &Value) {
+        if self.program.stores_functions {
+            self.cycles.suspect(holder, content);
+        }
     }
 
     #[cold]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use xtl_runtime::system::{Capture, Generator, Host, Input, Output};
-use xtl_runtime::{MacroCall, Value, text};
+use xtl_runtime::{Cycles, MacroCall, Value, text};
 
 use crate::core::ir::{Program, TopStatement};
 use crate::core::{self, Compiler, Instance};
@@ -113,9 +113,9 @@ impl Library {
         host: &mut Host,
         sources: &SourceMap,
     ) -> xtl_runtime::Result<()> {
-        let (program, globals) = (&self.program, &mut Vec::new());
+        let (program, globals, cycles) = (&self.program, &mut Vec::new(), &mut Cycles::default());
         let args = sides.iter().map(|side| side.map_or(Ok(Value::Unit), Value::text)).collect::<Result<_, _>>()?;
-        let world = World { program, sources, globals, host, hook: None, profile: None };
+        let world = World { program, sources, globals, cycles, host, hook: None, profile: None };
         let mut evaluator = Evaluator::new(world);
         let result = evaluator.run(&self.setup).and_then(|()| evaluator.apply(&instance.value, args));
         drop(evaluator);

@@ -13,7 +13,7 @@ use std::mem::{replace, take};
 use std::time::{Duration, Instant};
 
 use xtl_runtime::system::{Host, read_text};
-use xtl_runtime::{Value, parallel, storage};
+use xtl_runtime::{Cycles, Value, parallel, storage};
 
 use crate::core::ir::{Program, TopStatement};
 use crate::core::{self, Compiler};
@@ -39,6 +39,7 @@ pub struct Session {
     compiler: Compiler,
     program: Program,
     globals: Vec<Option<Value>>,
+    cycles: Cycles,
     jit: Option<Jit>,
     profile: Option<Profile>,
     run_time: Duration,
@@ -66,6 +67,7 @@ impl Session {
             compiler: new_compiler(&options),
             program: Program::default(),
             globals: Vec::new(),
+            cycles: Cycles::default(),
             jit: (options.engine != Engine::Interpreter)
                 .then(|| Jit::new(options.engine == Engine::JitAlways, options.show_code)),
             profile: options.profile.then(Profile::default),
@@ -228,6 +230,7 @@ impl Session {
             program: &self.program,
             sources: &self.sources,
             globals: &mut self.globals,
+            cycles: &mut self.cycles,
             host: &mut self.host,
             hook: self.jit.as_mut().map(|jit| jit as &mut dyn Hook),
             profile: self.profile.as_mut(),

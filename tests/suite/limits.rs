@@ -78,3 +78,21 @@ fn a_long_loop_runs_in_constant_memory() {
         "u:l_oop := { n v -> n = 0 ? t_ally v; (n - 1) u:l_oop 1 o_- v + 0.5 }; 300000 u:l_oop 500 r_eshape 0.0";
     check_within(700, program, "500");
 }
+
+#[test]
+fn values_that_hold_themselves_are_freed_as_a_loop_runs() {
+    // Each circle holds 1 MB.
+    for circle in [
+        "k! := { @ -> _ := k!; t_ally v }; (k!)_ @",
+        "k! := ('t_ally, v); k! := ('{ _ := k!; t_ally _r }, v); (f, w) := k!; (f)_ w",
+        "k! := e_nclose 'i_d; k! := e_nclose '{ _ := k!; _r + t_ally v }; (d_isclose k!)_ 0",
+        "k! := 'i_d; k! := 'i_d c_ompose '{ _ := k!; _r + t_ally v }; (k!)_ 0",
+        // A lazy argument that is never read, and one whose value is a function that reads it.
+        "k! := 'i_d; k! := { ~x y -> y } (k!)_ t_ally v; (k!)_ t_ally v",
+        "k! := 'i_d; f_ := { ~x -> k! := '{ _ := x; _r + t_ally v }; g := x; k! := 'i_d; (g)_ 0 }; f_ k!",
+    ] {
+        let program =
+            format!("u:o_nce := {{ n -> v := 125000 r_eshape f_loat n; {circle} }}; '+ r_/ 'u:o_nce e_ach r_ange 1000");
+        check_within(700, &program, "125000000");
+    }
+}

@@ -280,6 +280,15 @@ impl Array {
         self.header().refs.get() == 1 && self.header().owner.is_none()
     }
 
+    pub(crate) fn references(&self) -> usize {
+        self.header().refs.get()
+    }
+
+    /// Of a view, the array that holds its items.
+    pub(crate) fn owner(&self) -> Option<&Array> {
+        self.header().owner.as_ref()
+    }
+
     /// The header's address, without giving up this reference.
     #[inline]
     pub fn as_ptr(&self) -> *mut Header {

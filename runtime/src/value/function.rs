@@ -9,7 +9,7 @@ use crate::{Builtin, Shared, Value};
 
 #[derive(Clone, Debug)]
 #[repr(transparent)]
-pub struct Function(Shared<FunctionData>);
+pub struct Function(pub(super) Shared<FunctionData>);
 
 #[derive(Clone, Debug)]
 pub struct FunctionData {

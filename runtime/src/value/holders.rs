@@ -27,6 +27,10 @@ impl<T> Shared<T> {
     pub fn ptr_eq(&self, other: &Shared<T>) -> bool {
         std::ptr::eq::<T>(&**self, &**other)
     }
+
+    pub(super) fn address_and_references(&self) -> (usize, usize) {
+        (std::ptr::from_ref::<T>(self).addr(), self.0.as_ref().map_or(0, Rc::strong_count))
+    }
 }
 
 impl<T> Deref for Shared<T> {
@@ -67,7 +71,7 @@ impl<T: fmt::Debug> fmt::Debug for Shared<T> {
 /// A scalar box, laid out as a vector of one `Value`.
 #[derive(Clone, Debug)]
 #[repr(transparent)]
-pub struct Boxed(Array);
+pub struct Boxed(pub(super) Array);
 
 impl Boxed {
     #[inline]
@@ -89,7 +93,7 @@ impl Boxed {
 /// Laid out as a vector of `Value`s.
 #[derive(Clone, Debug)]
 #[repr(transparent)]
-pub struct Tuple(Array);
+pub struct Tuple(pub(super) Array);
 
 impl Tuple {
     #[inline]

@@ -2,16 +2,17 @@
 
 mod argument;
 mod compare;
+mod cycles;
 mod function;
 mod holders;
 mod opaque;
 mod range;
 
-use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 pub(crate) use compare::{float_key, from_ordered_bits, hash_items, ordered_bits, same_items};
+pub use cycles::{Cycles, Lazy};
 pub use function::{Callee, Function, FunctionData, Waiting};
 pub use holders::{Boxed, Shared, Tuple};
 pub use opaque::{Event, Key, Opaque, Outcome};
@@ -40,7 +41,7 @@ pub enum Value {
     /// A mutable variable.
     Cell(Shared<RefCell<Value>>),
     /// A lazy argument, whose state is the evaluator's.
-    Thunk(Shared<Box<dyn Any>>),
+    Thunk(Shared<Box<dyn Lazy>>),
 }
 
 const _: () = assert!(size_of::<Result<Value>>() == 16);
@@ -88,7 +89,7 @@ impl Value {
         Value::Cell(Shared::new(RefCell::new(first)))
     }
 
-    pub fn thunk(state: impl Any) -> Value {
+    pub fn thunk(state: impl Lazy) -> Value {
         Value::Thunk(Shared::new(Box::new(state)))
     }
 

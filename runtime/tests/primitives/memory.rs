@@ -90,7 +90,7 @@ fn deep_chains_are_compared_and_freed_on_a_small_stack() {
         |next| Function::closure(0, [next].into()).into(),
         |next| Value::boxed(next).unwrap(),
         |next| Value::tuple([Value::Unit, next]).unwrap(),
-        |next| Value::thunk(Value::cell(next)),
+        Value::cell,
     ];
     for (link, comparable) in links.into_iter().zip([false, true, true, false]) {
         let chain = (0..2_000_000).fold(Value::ints(&[1]).unwrap(), |next, _| link(next));

@@ -58,8 +58,6 @@ pub(super) struct Lowering<'a> {
     requested: Vec<(BindingCopy, GlobalId)>,
     /// The globals that the top-level statement being made mentions.
     mentioned: Vec<GlobalId>,
-    /// Some mutable variable may hold a function.
-    stores_functions: bool,
     float_strands: HashMap<TermId, Value>,
     exprs_left: usize,
 }
@@ -71,21 +69,9 @@ impl<'a> Lowering<'a> {
         scopes: &'a Scopes,
         types: Option<&'a Types>,
     ) -> Self {
-        let (floats, frames, requested, mentioned, stores_functions, float_strands) = Default::default();
+        let (floats, frames, requested, mentioned, float_strands) = Default::default();
         let exprs_left = BASE_EXPRS + EXPRS_PER_TERM * scopes.term_count();
-        Self {
-            program,
-            definitions,
-            scopes,
-            types,
-            floats,
-            frames,
-            requested,
-            mentioned,
-            stores_functions,
-            float_strands,
-            exprs_left,
-        }
+        Self { program, definitions, scopes, types, floats, frames, requested, mentioned, float_strands, exprs_left }
     }
 
     /// `release` says that nothing will be added to the program later.
@@ -116,7 +102,7 @@ impl<'a> Lowering<'a> {
         made.sort_by_key(|(position, _)| *position);
         let mut made: Vec<_> = made.into_iter().map(|(_, usage)| usage).collect();
         // A function put in a mutable variable could be called from anywhere, to read any global.
-        if release && !self.stores_functions {
+        if release && !self.program.stores_functions {
             let holders = self.requested.iter().filter(|((binding, _), _)| self.may_hold_function(*binding));
             mark_releases(&mut made, &holders.map(|(_, global)| *global).collect());
         }
@@ -163,7 +149,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn note_storage(&mut self, binding: BindingId) {
-        self.stores_functions |= self.scopes[binding].name.is_mutable() && self.may_hold_function(binding);
+        self.program.stores_functions |= self.scopes[binding].name.is_mutable() && self.may_hold_function(binding);
     }
 
     fn may_hold_function(&self, binding: BindingId) -> bool {
