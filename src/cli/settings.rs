@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ArgMatches;
-use xtl_runtime::system::{Generator, Input, read_text};
+use xtl_runtime::system::{Generator, Input, read_lines};
 use xtl_runtime::text::Style;
 
 use super::Refusal;
@@ -44,7 +44,7 @@ pub(super) fn configure(host: &mut Host, matches: &ArgMatches) -> Result<(), Ref
         host.generator = Generator::new(seed);
     }
     if let Some(path) = value::<PathBuf>(matches, "events") {
-        host.input = Input::events(&read_text(path).map_err(|error| Refusal::BadUsage(error.to_string()))?);
+        host.input = Input::events(&read_lines(path).map_err(|error| Refusal::BadUsage(error.to_string()))?);
     }
     if let Some(directory) = value(matches, "draw").cloned().or_else(|| variable("XETAL_DRAW").map(PathBuf::from)) {
         host.picture_directory = directory;

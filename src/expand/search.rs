@@ -81,7 +81,7 @@ impl Location {
 
     pub fn read(&self) -> Result<String, Diagnostic> {
         match self {
-            Self::File { path, .. } => Ok(xtl_runtime::system::read_text(path)?),
+            Self::File { path, .. } => Ok(xtl_runtime::system::read_lines(path)?),
             Self::Standard { text, .. } => Ok((*text).to_owned()),
         }
     }

@@ -12,7 +12,7 @@ mod profile;
 use std::mem::{replace, take};
 use std::time::{Duration, Instant};
 
-use xtl_runtime::system::{Host, read_text};
+use xtl_runtime::system::{Host, read_lines};
 use xtl_runtime::{Cycles, Value, parallel, storage};
 
 use crate::core::ir::{Program, TopStatement};
@@ -258,7 +258,7 @@ fn new_compiler(options: &Options) -> Compiler {
 
 fn add_source(sources: &mut SourceMap, source: Source<'_>) -> Result<SourceId, Error> {
     let file = match source {
-        Source::File(path) => sources.add_file(path.to_string_lossy(), read_text(path)?),
+        Source::File(path) => sources.add_file(path.to_string_lossy(), read_lines(path)?),
         Source::Text { name, text } => sources.add_file(name, text.replace("\r\n", "\n")),
     };
     file.map_err(|fault| Error::before_run(&fault, sources))

@@ -45,6 +45,45 @@ d_isclose f_irst "list.toml" []L_IST "names"
 }
 
 #[test]
+fn lines_may_all_end_in_a_carriage_return() {
+    let program = "# first\r\"k:\" u_se< \"Kit\"\rk:one\r2\rd_isclose f_irst \"list.toml\" []L_IST \"names\"\r[]E_VENT @\r[]U_CS []N_GET \"data\"\r1 / 0";
+    for ending in ["", "\r", "\n"] {
+        let folder = Folder::new();
+        folder.write("main.xtl", format!("{program}{ending}")).write("Kit.xtl", "# first\rl:one := 1\r");
+        folder
+            .write("list.toml", "# first\rnames = [\"a\"]\r")
+            .write("events", "# first\rtick 2\r")
+            .write("data", "a\rb");
+        let outcome = finish(folder.xtl().args(["main.xtl", "--events", "events"]), "");
+        assert_eq!(outcome.stdout, "1\n2\na\ntick 2\n97 13 98\n", "{}", outcome.stderr);
+        assert!(outcome.stderr.contains("main.xtl:8:1"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn among_line_feeds_a_carriage_return_is_white_space_but_may_not_hide_code() {
+    let run = |source: &str| finish(Folder::new().write("main.xtl", source).xtl().arg("main.xtl"), "");
+    assert_eq!(run("1 +\r2 # sum\r\r\n4\n").stdout, "3\n4\n");
+    let outcome = run("1\n# first\r2\n");
+    assert!(outcome.stderr.contains("carriage return") && outcome.stderr.contains("main.xtl:2:8"), "{outcome:?}");
+}
+
+#[test]
+fn standard_input_reads_the_same_however_it_was_saved() {
+    let text = "Zoë\n\nĊ\n";
+    for saved in as_editors_save(text).into_iter().chain([text.replace('\n', "\r").into()]) {
+        let folder = Folder::new();
+        folder.write("input", &saved).write("main.xtl", "[]R_EAD @; []R_EAD @; []R_EAD @; []E_VENT @");
+        let run = |command| {
+            let input = fs::File::open(folder.path().join("input")).unwrap();
+            String::from_utf8(folder.xtl().args([command, "main.xtl"]).stdin(input).output().unwrap().stdout).unwrap()
+        };
+        assert_eq!(run("run"), format!("{text}end\n"), "{saved:?}");
+        assert!(run("compare").starts_with("main.xtl: the engines agree\n"), "{saved:?}");
+    }
+}
+
+#[test]
 fn an_unreadable_source_is_named_with_the_cause() {
     let folder = Folder::new();
     folder.write("latin.xtl", b"\"caf\xE9\"").write("folder/a", "");

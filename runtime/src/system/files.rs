@@ -6,24 +6,37 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use crate::storage::ensure_memory;
-use crate::{Error, Result, fail};
+use crate::{Error, Result};
 
 const MAX_TEXT_BYTES: u64 = 1 << 30;
 
 /// The text of a file, in UTF-8 or what its byte-order mark says, with CRLF read as LF.
 pub fn read_text(path: &Path) -> Result<String> {
+    File::open(path).and_then(decode).map_err(|cause| io_failure(format_args!("read {}", path.display()), &cause))
+}
+
+/// The same for a file that xtl itself divides into lines, all of which may end in CR alone.
+pub fn read_lines(path: &Path) -> Result<String> {
+    read_text(path).map(with_line_feeds)
+}
+
+pub(super) fn decode(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|cause| io_failure(format_args!("read {}", path.display()), &cause))? as u64 > MAX_TEXT_BYTES {
-        fail!("too-large", "{} is over the limit of 1 GiB for a text file", path.display());
+    if source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT_BYTES {
+        return Err(io::Error::new(io::ErrorKind::OutOfMemory, "it is over the limit of 1 GiB for a text"));
     }
     // For the decoded text and its copy with new line ends.
-    ensure_memory(3 * bytes.len())?;
+    ensure_memory(3 * bytes.len()).map_err(|_| io::ErrorKind::OutOfMemory)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
-        return Err(read_failure(path, format!("it is not {} text; save it as UTF-8", encoding.name())));
+        return Err(io::Error::other(format!("it is not {} text; save it as UTF-8", encoding.name())));
     }
     Ok(text.replace("\r\n", "\n"))
+}
+
+/// Where LF separates any lines, a CR is only white space.
+pub(super) fn with_line_feeds(text: String) -> String {
+    if text.trim_end_matches('\n').contains('\n') { text } else { text.replace('\r', "\n") }
 }
 
 /// The error for an `action`, such as "read data.txt", that has failed.

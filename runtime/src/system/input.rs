@@ -4,6 +4,9 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::sync::{Arc, Mutex};
 
+use encoding_rs::{Encoding, UTF_8};
+
+use super::files::{decode, with_line_feeds};
 use super::output::lock;
 
 const MAX_LINE_BYTES: u64 = 128 << 20;
@@ -14,9 +17,15 @@ pub enum Input {
     Lines(VecDeque<String>),
     /// Standard input, of which each clone reads every line. It is read no further than one of them asks.
     SharedStdin {
-        read_so_far: Arc<Mutex<Vec<Option<String>>>>,
+        record: Arc<Mutex<Record>>,
         next: usize,
     },
+}
+
+/// An input, and what it has given so far.
+pub struct Record {
+    input: Input,
+    lines: Vec<Option<String>>,
 }
 
 impl Input {
@@ -34,18 +43,19 @@ impl Input {
     /// This input, in a form whose clones all read the same lines.
     #[must_use]
     pub fn repeatable(self) -> Self {
-        if let Self::Stdin = self { Self::SharedStdin { read_so_far: Arc::default(), next: 0 } } else { self }
+        let Self::Stdin = self else { return self };
+        Self::SharedStdin { record: Arc::new(Mutex::new(Record { input: self, lines: Vec::new() })), next: 0 }
     }
 
     /// The next line without its ending, or `None` at the end of input.
     pub(super) fn read_line(&mut self) -> io::Result<Option<String>> {
         Ok(match self {
-            Self::Stdin => read_stdin_line()?,
+            Self::Stdin => self.read_stdin_line()?,
             Self::Lines(lines) => lines.pop_front(),
-            Self::SharedStdin { read_so_far, next } => {
-                let mut lines = lock(read_so_far);
+            Self::SharedStdin { record, next } => {
+                let Record { input, lines } = &mut *lock(record);
                 if *next == lines.len() {
-                    lines.push(Self::Stdin.read_line()?);
+                    lines.push(input.read_line()?);
                 }
                 *next += 1;
                 lines[*next - 1].clone()
@@ -56,13 +66,19 @@ impl Input {
     pub fn is_terminal(&self) -> bool {
         matches!(self, Self::Stdin) && io::stdin().is_terminal()
     }
-}
 
-fn read_stdin_line() -> io::Result<Option<String>> {
-    let mut stdin = io::stdin().lock().take(MAX_LINE_BYTES);
-    let line = (&mut stdin).lines().next().transpose()?;
-    if stdin.limit() == 0 {
-        return Err(io::Error::new(io::ErrorKind::OutOfMemory, "a line is over the limit of 128 MiB"));
+    /// Input that LF bytes do not divide, being UTF-16 or having CR alone for line ends, is read whole, as a file is.
+    fn read_stdin_line(&mut self) -> io::Result<Option<String>> {
+        let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
+        if (&mut stdin).take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? as u64 == MAX_LINE_BYTES {
+            return Err(io::Error::new(io::ErrorKind::OutOfMemory, "a line is over the limit of 128 MiB"));
+        }
+        let is_utf16 = Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
+        if is_utf16 || (!bytes.ends_with(b"\n") && bytes.contains(&b'\r')) {
+            *self = Self::text(&with_line_feeds(decode(bytes.chain(stdin))?));
+            return self.read_line();
+        }
+        let line = bytes.lines().next().transpose()?;
+        Ok(line.map(|line| line.trim_start_matches('\u{FEFF}').trim_end_matches('\r').to_owned()))
     }
-    Ok(line.map(|line| line.trim_start_matches('\u{FEFF}').trim_end_matches('\r').to_owned()))
 }

@@ -15,7 +15,7 @@ pub(crate) mod streams;
 pub mod tables;
 pub(crate) mod terminal;
 
-pub use files::read_text;
+pub use files::{read_lines, read_text};
 pub use generator::Generator;
 pub use host::{Checkpoint, Host};
 pub use input::Input;

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use super::files::read_text;
+use super::files::read_lines;
 use crate::{Error, Result, Value, fail};
 
 pub fn list(directory: &Path, file: &Value, key: &Value) -> Result<Value> {
     let name = file.to_text()?;
-    let text = read_text(&directory.join(&name))?;
+    let text = read_lines(&directory.join(&name))?;
     let key = key.to_text()?;
     let document = Document::parse(&name, &text, &key)?;
     let strings = document.strings(&key)?;
@@ -20,7 +20,7 @@ pub fn list(directory: &Path, file: &Value, key: &Value) -> Result<Value> {
 pub fn table(directory: &Path, source: &Value, axes: &Value) -> Result<Value> {
     let [name, key] = two_texts(source, "a file and a table's name")?;
     let [row_key, column_key] = two_texts(axes, "the names of the lists of rows and columns")?;
-    let text = read_text(&directory.join(&name))?;
+    let text = read_lines(&directory.join(&name))?;
     let document = Document::parse(&name, &text, &key)?;
     let (rows, columns) = (document.strings(&row_key)?, document.strings(&column_key)?);
     let table = document.expect(&key, document.entry(&key)?, "a table", DeValue::as_table)?;

@@ -1,6 +1,6 @@
 //! `n_umbers`.
 
-use crate::{Array, Result, Storage, Value, fail, parallel};
+use crate::{Array, Error, Result, Storage, Value, parallel};
 
 /// The characters that a thread reads at a time.
 const CHUNK: usize = 1 << 16;
@@ -44,7 +44,8 @@ fn parse(text: &[u32], out: &mut [f64]) -> Result<()> {
         bytes.extend(word.iter().map(|&code| code.min(0x7F) as u8));
         let Some(number) = str::from_utf8(&bytes).ok().and_then(|word| word.parse().ok()) else {
             let word: String = word.iter().take(40).filter_map(|&code| char::from_u32(code)).collect();
-            fail!("domain", "{word:?} is not a number");
+            return Err(Error::new("domain", format!("{word:?} is not a number"))
+                .with_note("only white space separates numbers, and they are written as in -1234.5 or 1e-3"));
         };
         *slot = number;
     }

@@ -85,12 +85,21 @@ impl Lexer<'_> {
             '0'..='9' => self.number().map(TokenKind::Number),
             '-' if next.is_ascii_digit() => self.signed_number(),
             '^' if self.touching().is_some() => self.exponent(),
-            '#' => {
-                self.skip_while(|byte| byte != b'\n');
-                Ok(TokenKind::Comment)
-            }
+            '#' => self.comment(),
             _ => self.punctuation(first, next),
         }
+    }
+
+    /// Some editors break a line at a CR, and would show what follows it in a comment as code.
+    fn comment(&mut self) -> Lexed {
+        let line = self.rest().split('\n').next().unwrap_or_default();
+        let (length, hidden_break) = (line.len(), line.trim_end().find('\r'));
+        self.at += hidden_break.unwrap_or(length);
+        if hidden_break.is_none() {
+            return Ok(TokenKind::Comment);
+        }
+        let error = self.fail(1, "unexpected-char", "a carriage return (U+000D) alone does not end this comment");
+        Err(error.help("the text mixes kinds of line end; save it with LF or CRLF throughout"))
     }
 
     fn punctuation(&mut self, first: char, next: u8) -> Lexed {

@@ -27,6 +27,9 @@ fn ascii_advice(character: char, next: u8) -> Option<&'static str> {
         (':', _) => "a binding is written `name := value`",
         ('!', _) => "logical negation is `n_ot`, and `!=` tests for a difference",
         ('%', _) => "the remainder is `x m_od y`, and division is `/`",
+        ('\0', _) => "the file may be UTF-16 without a byte-order mark; save it as UTF-8",
+        ('\x1b', b'[') => "this starts a terminal's color code; copy the text without its colors",
+        ('`', b'`') => "this is a Markdown fence; delete its line",
         ('`', _) => "a function is quoted with `'`",
         _ => return None,
     })
