@@ -4,7 +4,6 @@ pub mod abi;
 mod builtin;
 mod error;
 mod higher;
-mod macro_call;
 pub mod parallel;
 mod picture;
 pub mod primitives;
@@ -18,8 +17,8 @@ mod value;
 pub use builtin::{Builtin, Context, Effect, Entry};
 pub use error::{Error, ErrorData, Result, Span};
 pub use higher::matrix_product;
-pub use macro_call::{MacroCall, Place};
 pub use storage::{Array, Int, Item, Items, Plain, Shape, Storage};
+pub use system::{MacroCall, Place};
 pub use value::{
     Boxed, Callee, Cycles, Event, Function, FunctionData, Key, Lazy, Opaque, Outcome, Range, Shared, Tuple, Value,
     Waiting,

@@ -11,7 +11,7 @@ mod stack;
 mod traps;
 
 use xtl_runtime::system::Host;
-use xtl_runtime::{Cycles, Error, Function, Result, Span, Value, text};
+use xtl_runtime::{Cycles, Error, Function, Result, Span, Value};
 
 use crate::core::ir::{Action, Expr, FunctionId, Pattern, Program, TopStatement};
 use crate::syntax::SourceMap;
@@ -119,7 +119,7 @@ impl<'a> Evaluator<'a> {
         // A wait that is interrupted only ends early.
         self.poll_interrupt()?;
         match &statements[0].action {
-            Action::Print => text::print_value(self.world.host, &value)?,
+            Action::Print => self.world.host.print(&value)?,
             Action::Define(pattern) => {
                 destructure(pattern, value, &mut |global, part| self.world.globals[global.0 as usize] = Some(part))?;
             }

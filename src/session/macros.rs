@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use xtl_runtime::system::{Capture, Generator, Host, Input, Output};
-use xtl_runtime::{Cycles, MacroCall, Value, text};
+use xtl_runtime::{Cycles, MacroCall, Value};
 
 use crate::core::ir::{Program, TopStatement};
 use crate::core::{self, Compiler, Instance};
@@ -58,15 +58,11 @@ impl MacroRunner for Runner<'_> {
     fn parameters(&mut self, library: &[Module], name: &str, sources: &SourceMap) -> Result<[Accepts; 2], Diagnostic> {
         let library = self.macros.compiled(library, sources)?;
         let signature = library.compiler.signature(Some(library.id), name);
-        let mut rest = signature.as_ref();
-        Ok([(); 2].map(|()| {
-            let Some(Type::Function(parameter, result)) = rest else { return Accepts::Either };
-            rest = Some(result);
-            match **parameter {
-                Type::Unit => Accepts::Unit,
-                Type::Char => Accepts::Text,
-                _ => Accepts::Either,
-            }
+        let parameters = signature.as_ref().map(Type::parameters).unwrap_or_default();
+        Ok([0, 1].map(|side| match parameters.get(side) {
+            Some(Type::Unit) => Accepts::Unit,
+            Some(Type::Char) => Accepts::Text,
+            _ => Accepts::Either,
         }))
     }
 
@@ -119,6 +115,6 @@ impl Library {
         let mut evaluator = Evaluator::new(world);
         let result = evaluator.run(&self.setup).and_then(|()| evaluator.apply(&instance.value, args));
         drop(evaluator);
-        text::print_value(host, &result.map_err(|failure| failure.error)?)
+        host.print(&result.map_err(|failure| failure.error)?)
     }
 }

@@ -93,13 +93,10 @@ impl Diagnostic {
 
     /// The whole report, without a final newline.
     pub fn render(&self, sources: &SourceMap) -> String {
-        let (word, level) = match self.severity {
-            Severity::Error => ("error", Level::ERROR),
-            Severity::Warning => ("warning", Level::WARNING),
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
         };
-        if let (Some(span), true) = (self.span, sources.is_empty()) {
-            return format!("{word}[{}]: {} at {}..{}", self.code, self.message, span.start, span.end);
-        }
         let report = Group::with_title(level.primary_title(&self.message).id(&*self.code))
             .elements(self.snippets(sources))
             .elements(self.notes.iter().map(|note| Level::NOTE.message(note)))

@@ -154,8 +154,4 @@ impl SourceMap {
             .get_or_init(|| std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect());
         (name, starts.partition_point(|&start| start <= range.start))
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.texts.is_empty()
-    }
 }

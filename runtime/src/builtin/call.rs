@@ -51,9 +51,7 @@ impl Builtin {
             Entry::Special => context.call_special(self, args),
         }
     }
-}
 
-impl Builtin {
     /// Whether it needs nothing but its arguments, so that any thread can run it.
     pub fn stands_alone(self) -> bool {
         !matches!(self.entry(), Entry::Hosted(_) | Entry::Higher(_) | Entry::Special)
@@ -108,6 +106,16 @@ impl Function {
             _ => self.apply(context, left)?.into_function()?.apply_once(context, right),
         }
     }
+
+    /// Supplies the arguments one after another.
+    pub fn apply_all(&self, context: &mut dyn Context, args: &mut [Value]) -> Result<Value> {
+        match args {
+            [left, right] => self.apply2(context, take(left), take(right)),
+            _ => args.iter_mut().try_fold(self.clone().into(), |function: Value, arg| {
+                function.into_function()?.apply_once(context, take(arg))
+            }),
+        }
+    }
 }
 
 impl Callee {
@@ -119,18 +127,6 @@ impl Callee {
             Callee::Subscript { function, axes, .. } => higher::subscripted(context, function, axes, args),
             Callee::Each(waiting) => higher::each_pair(context, waiting, take(&mut args[0])),
             Callee::Closure { .. } => Function::new(self.clone()).apply_all(context, args),
-        }
-    }
-}
-
-impl Function {
-    /// Supplies the arguments one after another.
-    pub fn apply_all(&self, context: &mut dyn Context, args: &mut [Value]) -> Result<Value> {
-        match args {
-            [left, right] => self.apply2(context, take(left), take(right)),
-            _ => args.iter_mut().try_fold(self.clone().into(), |function: Value, arg| {
-                function.into_function()?.apply_once(context, take(arg))
-            }),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Entry::{Binary, Dyadic, Higher, Hosted, Monadic, Special, Typed, Unary};
 use super::{Effect, Row, count_arrows};
 use crate::scalar::{BinaryOp as B, UnaryOp as U};
-use crate::system::{characters, clock, events, hooks, npy, raising, streams, terminal};
+use crate::system::{characters, clock, events, hooks, npy, raising, roll, streams, terminal};
 use crate::{higher, primitives as p, text};
 
 macro_rules! builtins {
@@ -124,13 +124,13 @@ builtins! {
         "Its left argument." "1 2 'l_eft t_able 7 8 9";
     Right "r_ight" "(Any a, Any b) => a -> b -> b" Pure Dyadic(|_, y| Ok(y)),
         "Its right argument." "1 2 'r_ight t_able 7 8 9";
-    Print "p_rint!" "Any a => a -> a" Prints Hosted(text::print),
+    Print "p_rint!" "Any a => a -> a" Prints Hosted(streams::print),
         "Prints a value and gives it back." "1 + p_rint! 2 3";
     Format "f_ormat" "a -> Char" Pure Monadic(text::format),
         "The text that an array prints as." "\"n = \" c_at f_ormat 42";
     Numbers "n_umbers" "Char -> Float" Pure Monadic(text::numbers),
         "Reads the numbers in a text." "n_umbers \"1 -2.5 3e2\"";
-    Roll "r_oll!" "Int -> Int" Rolls Hosted(p::roll),
+    Roll "r_oll!" "Int -> Int" Rolls Hosted(roll),
         "A random Int from 1 to each item." "r_oll! 4 r_eshape 20";
 
     // Structure

@@ -1,7 +1,7 @@
 //! Events, each read from one line of input.
 
 use super::Host;
-use super::terminal::{not_one, parse_key};
+use super::terminal::parse_key;
 use crate::{Error, Event, Opaque, Result, Value, fail};
 
 /// The first word of each event but `key`, and how many numbers follow it.
@@ -50,5 +50,5 @@ pub fn key(event: Value) -> Result<Value> {
 }
 
 fn as_event(value: &Value) -> Result<&Event> {
-    if let Some(Opaque::Event(event)) = value.as_opaque() { Ok(event) } else { Err(not_one(value, "Event")) }
+    if let Some(Opaque::Event(event)) = value.as_opaque() { Ok(event) } else { Err(value.not_one("Event")) }
 }

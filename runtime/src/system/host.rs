@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::files::io_failure;
-use super::{Generator, Input, Output};
-use crate::text::Style;
-use crate::{Error, MacroCall, Result};
+use super::{Generator, Input, MacroCall, Output};
+use crate::text::{Style, render};
+use crate::{Error, Result, Value};
 
 pub struct Host {
     pub stdout: Output,
@@ -59,6 +59,11 @@ impl Host {
             position: 0,
             written: 0,
         }
+    }
+
+    /// Prints a value as a statement does.
+    pub fn print(&mut self, value: &Value) -> Result<()> {
+        self.write_line(&render(value, self.style)?)
     }
 
     /// Writes `line` and a line feed to standard output.

@@ -1,7 +1,5 @@
 //! Errors as values: raising them, reading them, and a handler's outcomes.
 
-use super::tables::two_texts;
-use super::terminal::not_one;
 use crate::{Error, Opaque, Outcome, Result, Value, fail};
 
 pub fn signal(code: Value, message: Value) -> Result<Value> {
@@ -14,7 +12,7 @@ pub fn panic(message: Value) -> Result<Value> {
 
 /// The error that a strand of a code and a message stands for.
 pub fn warning(strand: &Value) -> Result<Error> {
-    let [code, message] = two_texts(strand, "a code and a message")?;
+    let [code, message] = strand.to_two_texts("a code and a message")?;
     coded_error(code, message)
 }
 
@@ -56,5 +54,5 @@ pub fn message(error: Value) -> Result<Value> {
 }
 
 pub fn as_error(value: &Value) -> Result<&Error> {
-    if let Some(Opaque::Error(error)) = value.as_opaque() { Ok(error) } else { Err(not_one(value, "Error")) }
+    if let Some(Opaque::Error(error)) = value.as_opaque() { Ok(error) } else { Err(value.not_one("Error")) }
 }

@@ -22,6 +22,11 @@ pub fn put_file(host: &mut Host, args: &mut [Value]) -> Result<Value> {
     Ok(Value::Int(text.item_count() as i64))
 }
 
+pub fn print(host: &mut Host, args: &mut [Value]) -> Result<Value> {
+    host.print(&args[0])?;
+    Ok(take(&mut args[0]))
+}
+
 pub fn read_line(host: &mut Host, args: &mut [Value]) -> Result<Value> {
     args[0].as_unit()?;
     Value::text(&next_line(host)?)

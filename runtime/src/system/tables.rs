@@ -6,7 +6,7 @@ use std::path::Path;
 use toml::de::{DeTable, DeValue};
 
 use super::files::read_lines;
-use crate::{Error, Result, Value, fail};
+use crate::{Error, Result, Value};
 
 pub fn list(directory: &Path, file: &Value, key: &Value) -> Result<Value> {
     let name = file.to_text()?;
@@ -18,8 +18,8 @@ pub fn list(directory: &Path, file: &Value, key: &Value) -> Result<Value> {
 }
 
 pub fn table(directory: &Path, source: &Value, axes: &Value) -> Result<Value> {
-    let [name, key] = two_texts(source, "a file and a table's name")?;
-    let [row_key, column_key] = two_texts(axes, "the names of the lists of rows and columns")?;
+    let [name, key] = source.to_two_texts("a file and a table's name")?;
+    let [row_key, column_key] = axes.to_two_texts("the names of the lists of rows and columns")?;
     let text = read_lines(&directory.join(&name))?;
     let document = Document::parse(&name, &text, &key)?;
     let (rows, columns) = (document.strings(&row_key)?, document.strings(&column_key)?);
@@ -41,19 +41,6 @@ pub fn table(directory: &Path, source: &Value, axes: &Value) -> Result<Value> {
         }
     }
     Value::boxed_texts(&shape, cells)
-}
-
-/// The texts of a strand of two strings, which are `what`.
-pub(super) fn two_texts(strand: &Value, what: &str) -> Result<[String; 2]> {
-    let strand = strand.to_array()?;
-    if strand.len() != 2 {
-        fail!("domain", "expected two strings, {what}, found {}", strand.len());
-    }
-    let text = |index| match strand.item(index) {
-        Value::Boxed(text) => text.content().to_text(),
-        other => Err(other.mismatch("type", "a boxed string")),
-    };
-    Ok([text(0)?, text(1)?])
 }
 
 struct Document<'a> {

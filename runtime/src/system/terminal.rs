@@ -6,7 +6,7 @@ use super::Host;
 use super::files::io_failure;
 use super::streams::next_line;
 use crate::storage::ensure_memory;
-use crate::{Error, Key, Opaque, Result, Value, fail};
+use crate::{Key, Opaque, Result, Value, fail};
 
 const DEFAULT_SIZE: (u16, u16) = (24, 80);
 
@@ -49,7 +49,7 @@ pub fn bold(text: Value) -> Result<Value> {
 }
 
 fn color_index(color: &Value) -> Result<u8> {
-    let Some(&Opaque::Color(index)) = color.as_opaque() else { return Err(not_one(color, "Color")) };
+    let Some(&Opaque::Color(index)) = color.as_opaque() else { return Err(color.not_one("Color")) };
     Ok(index)
 }
 
@@ -126,11 +126,6 @@ pub fn key_character(key: Value) -> Result<Value> {
     match key.as_opaque() {
         Some(Opaque::Key(Key::Char(character))) => Value::text(&character.to_string()),
         Some(Opaque::Key(Key::Named(_))) => Value::text(""),
-        _ => Err(not_one(&key, "Key")),
+        _ => Err(key.not_one("Key")),
     }
-}
-
-/// The error for a value that is not a single one of an opaque type.
-pub(super) fn not_one(value: &Value, type_name: &str) -> Error {
-    value.mismatch(if value.is_scalar() { "type" } else { "not-a-scalar" }, &format!("one {type_name}"))
 }

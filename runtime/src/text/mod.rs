@@ -7,11 +7,9 @@ mod numbers;
 pub use numbers::numbers;
 
 use std::fmt;
-use std::mem::take;
 
 pub(crate) use flat::{is_text, write_scalar};
 
-use crate::system::Host;
 use crate::{Array, Result, Value};
 
 /// The command-line options that change how values print.
@@ -31,11 +29,6 @@ pub fn render(value: &Value, style: Style) -> Result<String> {
     frame::Painter::new(style).text(value)
 }
 
-/// Prints a value as a statement does.
-pub fn print_value(host: &mut Host, value: &Value) -> Result<()> {
-    host.write_line(&render(value, host.style)?)
-}
-
 /// A shape, for messages.
 pub fn shape_text(shape: &[usize]) -> String {
     let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
@@ -46,11 +39,6 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&render(self, Style::default()).unwrap_or_else(|error| error.to_string()))
     }
-}
-
-pub fn print(host: &mut Host, args: &mut [Value]) -> Result<Value> {
-    print_value(host, &args[0])?;
-    Ok(take(&mut args[0]))
 }
 
 pub fn format(x: Value) -> Result<Value> {

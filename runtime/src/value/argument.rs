@@ -31,6 +31,11 @@ impl Value {
         Error::new("not-a-scalar", format!("expected a single value, found an array of shape {shape}"))
     }
 
+    /// The error for a value that is not a single one of an opaque type.
+    pub(crate) fn not_one(&self, type_name: &str) -> Error {
+        self.mismatch(if self.is_scalar() { "type" } else { "not-a-scalar" }, &format!("one {type_name}"))
+    }
+
     #[cold]
     pub(crate) fn not_a_bool(&self) -> Error {
         match self {
@@ -121,6 +126,19 @@ impl Value {
             text.push(c);
         }
         Ok(text)
+    }
+
+    /// The texts of a strand of two strings, which are `what`.
+    pub(crate) fn to_two_texts(&self, what: &str) -> Result<[String; 2]> {
+        let strand = self.to_array()?;
+        if strand.len() != 2 {
+            fail!("domain", "expected two strings, {what}, found {}", strand.len());
+        }
+        let text = |index| match strand.item(index) {
+            Value::Boxed(text) => text.content().to_text(),
+            other => Err(other.mismatch("type", "a boxed string")),
+        };
+        Ok([text(0)?, text(1)?])
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! Printing and reading numbers against the standard library, and rolls against the generator.
 
 use proptest::prelude::*;
-use xtl_runtime::system::{Generator, Host};
-use xtl_runtime::{Value, parallel, primitives, text};
+use xtl_runtime::system::{self, Generator, Host};
+use xtl_runtime::{Value, parallel, text};
 
 use crate::arrays::*;
 
@@ -33,7 +33,7 @@ proptest! {
         let (mut host, mut generator) = (Host::standard(), Generator::new(seed));
         host.generator = generator;
         let roll = |atom: &Atom| generator.roll(atom.value().as_int().unwrap() as u64) as usize;
-        prop_assert_eq!(outcome(primitives::roll(&mut host, &mut [sides])), Ok(Model::ints(model.items.iter().map(roll))));
+        prop_assert_eq!(outcome(system::roll(&mut host, &mut [sides])), Ok(Model::ints(model.items.iter().map(roll))));
         prop_assert_eq!(host.generator.draw(), generator.draw());
     }
 }

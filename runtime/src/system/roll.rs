@@ -1,8 +1,8 @@
 //! `r_oll!`.
 
+use super::{Generator, Host};
 use crate::scalar::{BinaryOp, Lane, TILE};
 use crate::simd::widest;
-use crate::system::{Generator, Host};
 use crate::{Array, Result, Storage, Value, fail};
 
 /// A draw is divided in two steps, first without this many low bits, so that each step fits in a Float.

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, system};
+use super::read_text;
+use crate::{Error, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct MacroCall {
@@ -55,7 +56,7 @@ impl MacroCall {
         if !path.exists() {
             return Err(Error::new("missing-file", format!("there is no file {}", path.display())));
         }
-        system::read_text(&path)
+        read_text(&path)
     }
 
     pub fn holds(&self, fact: &str) -> bool {
