@@ -1,5 +1,6 @@
 //! The `xtl` command.
 
+mod advice;
 mod compare;
 mod grammar;
 mod rainbow;
@@ -54,7 +55,7 @@ fn parse(words: Vec<OsString>, host: &Host) -> Result<(String, ArgMatches), Refu
     let parse_after = |first: &[&str]| {
         let line = ["xtl"].iter().chain(first).map(OsString::from).chain(words.iter().cloned());
         let mut matches = grammar::command().try_get_matches_from(line).map_err(|error| match error.use_stderr() {
-            true => Refusal::BadUsage(error.to_string()),
+            true => Refusal::BadUsage(advice::complaint(error)),
             false => Refusal::Answer(error.to_string()),
         })?;
         Ok(matches.remove_subcommand())
@@ -63,6 +64,9 @@ fn parse(words: Vec<OsString>, host: &Host) -> Result<(String, ArgMatches), Refu
     let has_command = words.iter().any(|word| grammar::COMMANDS.iter().any(|command| word == command));
     let parsed = match parse_after(&[]) {
         Ok(Some((name, _))) if LEFT_OUT.contains(&name.as_str()) => return Err(left_out(&name)),
+        Ok(Some((word, _))) if let Some(complaint) = advice::misspelt_command(&word) => {
+            Err(Refusal::BadUsage(complaint))
+        }
         Ok(Some((file, _))) if !grammar::COMMANDS.contains(&file.as_str()) => parse_after(&["run"]),
         // An option of `run` may have come before the file.
         Err(Refusal::BadUsage(_)) if !has_command => parse_after(&["run"]),
@@ -91,6 +95,7 @@ fn execute(command: &str, matches: &ArgMatches, host: Host) -> u8 {
         "explain" => explain(session, source),
         _ => run_program(session, source, matches),
     };
+    let result = result.map_err(|error| error.with_help(source.path().and_then(advice::missing_file)));
     let status = conclude(session.host(), result);
     if let Some(profile) = session.profile() {
         let _ = session.host().write_error_line(&profile);

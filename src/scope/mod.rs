@@ -13,6 +13,7 @@ use xtl_runtime::Span;
 
 use crate::syntax::tree::{Expr, ExprKind, Statement, StatementKind};
 use crate::syntax::{Diagnostic, Module, ModuleId, ModuleKind, Name};
+pub use suggest::closest;
 use term::{Binding, BindingId, Step, Term, TermId, TermKind};
 
 type Resolved<T> = Result<T, Diagnostic>;

@@ -6,7 +6,7 @@ use crate::syntax::Name;
 const LONGEST: usize = 64;
 
 /// A wrong prefix, mark, case or place of the `_` counts for less than a wrong letter.
-pub(super) fn closest<'a>(name: &Name, candidates: &'a [Name]) -> Option<&'a Name> {
+pub fn closest<'a>(name: &Name, candidates: &'a [Name]) -> Option<&'a Name> {
     let wanted = letters(name);
     let tolerance = wanted.len() / 3;
     let rank = |candidate: &'a Name| {

@@ -37,6 +37,11 @@ impl Error {
         }
     }
 
+    pub(crate) fn with_help(mut self, help: Option<impl AsRef<str>>) -> Self {
+        self.report.extend(help.iter().flat_map(|help| ["\n  = help: ", help.as_ref()]));
+        self
+    }
+
     pub(super) fn from_run(Failure { error, statement }: Failure, sources: &SourceMap) -> Self {
         let (failed, running) = (sources.locate(error.span.unwrap_or(statement)), sources.locate(statement));
         let mut fault = Diagnostic::from(error);

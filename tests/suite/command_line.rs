@@ -58,6 +58,22 @@ fn bad_usage_is_status_2() {
 }
 
 #[test]
+fn a_likely_slip_gets_advice() {
+    let folder = Folder::new();
+    folder.write("life.xtl", "1").write("runs", "2");
+    for (words, status, advice) in [
+        (&["rnu", "life.xtl"][..], 2, "did you mean `xtl run`?"),
+        (&["life.xtl", "3"], 2, "`xtl FILE -- WORD`"),
+        (&["life"], 1, "did you mean life.xtl?"),
+        (&["eval", "1 + 2"], 1, "`xtl -e '1 + 2'`"),
+    ] {
+        let outcome = finish(folder.xtl().args(words), "");
+        assert!(outcome.status == Some(status) && outcome.stderr.contains(advice), "{outcome:?}");
+    }
+    assert_eq!(finish(folder.xtl().arg("runs"), "").stdout, "2\n");
+}
+
+#[test]
 fn a_command_that_is_left_out_says_so_in_one_line() {
     for words in [&["fmt", "a.xtl"][..], &["doc", "a.xtl", "--test"], &["edit"], &["render", "--latex", "-e", "1"]] {
         let outcome = xtl(words, "");

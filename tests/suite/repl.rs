@@ -1,6 +1,6 @@
 //! The REPL, with its input piped.
 
-use crate::support::{ENGINES, xtl};
+use crate::support::{ENGINES, Folder, xtl};
 
 /// Checks all of standard output, and the codes of the errors, on every engine.
 #[track_caller]
@@ -65,4 +65,27 @@ fn help_and_time() {
 #[test]
 fn a_program_reads_the_lines_that_follow_it() {
     check("name := []R_EAD @\nAda\nr_ev name\n", "adA\n", &[]);
+}
+
+#[test]
+fn a_loaded_file_leaves_its_definitions() {
+    let folder = Folder::new();
+    folder.write("my work.xtl", "u:t_wice := { _r + _r }\nu:t_wice 1");
+    let input = format!(")load {}\nu:t_wice 2.5\n)load absent.xtl\n", folder.path().join("my work.xtl").display());
+    check(&input, "2\n5.0\n", &["io"]);
+}
+
+#[test]
+fn a_newcomer_is_shown_the_way() {
+    for (input, advice) in [
+        ("exit", "`)quit` leaves"),
+        ("u:f_ := { _r }\nu:f_ := { _r }", "`[]E_X \"NAME\"` frees"),
+        (")help range", "did you mean `r_ange`?"),
+        (")help r_/_2", "r_/ : "),
+        (")def", "write `)def NAME`"),
+        (")builtins", "r_eshape"),
+    ] {
+        let outcome = xtl(&["repl"], input);
+        assert!(outcome.stdout.contains(advice) || outcome.stderr.contains(advice), "{outcome:?}");
+    }
 }

@@ -33,7 +33,14 @@ fn converse(session: &mut Session) -> Result<(), Error> {
 }
 
 fn load(session: &mut Session, text: &str) -> Result<(), Error> {
-    session.load(Source::Text { name: "repl", text })
+    session.load(Source::Text { name: "repl", text }).map_err(|error| {
+        let help = match (&*error.code, text.trim()) {
+            ("undefined-name", "help" | "exit" | "quit") => Some("`)help` lists the commands, and `)quit` leaves"),
+            ("rebind" | "duplicate-definition", _) => Some("`[]E_X \"NAME\"` frees a name of an earlier entry"),
+            _ => None,
+        };
+        error.with_help(help)
+    })
 }
 
 fn read_piped_entry(session: &mut Session) -> Result<Option<String>, Error> {
