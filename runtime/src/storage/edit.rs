@@ -9,8 +9,9 @@ use crate::{Result, Value};
 /// Up to this many bytes, a copy is as cheap as a view.
 const TINY_BYTES: usize = 128;
 /// A block this large is not kept alive for the sake of a small part of it.
+const LARGE_BYTES: usize = 4 << 10;
 const HUGE_BYTES: usize = 1 << 20;
-const SMALL_PART_BYTES: usize = 1 << 10;
+const SMALL_PART_BYTES: usize = 16 << 10;
 
 impl Array {
     /// Whether the items may be changed in place. A view that is its owner's last holder becomes that owner.
@@ -63,7 +64,7 @@ impl Array {
         if len == 0 {
             return self.empty_like(shape);
         }
-        if bytes <= TINY_BYTES || (bytes <= SMALL_PART_BYTES && owner.header().block_bytes >= HUGE_BYTES) {
+        if bytes <= TINY_BYTES || (bytes <= SMALL_PART_BYTES && owner.dwarfs(bytes)) {
             let mut copy = Array::blank(storage, shape)?;
             copy.copy_from(0, self, start, len);
             return Ok(copy);
@@ -86,14 +87,19 @@ impl Array {
             return self.view(start, shape);
         }
         assert!(start + len <= self.len(), "a view outside its array");
-        let block_bytes = self.header().block_bytes;
-        if block_bytes >= HUGE_BYTES && len * self.storage().width() < block_bytes / 32 {
+        if self.dwarfs(len * self.storage().width()) {
             let mut copy = Array::blank(self.storage(), shape)?;
             copy.copy_from(0, &self, start, len);
             return Ok(copy);
         }
         self.narrow_to(start, len, shape);
         Ok(self)
+    }
+
+    /// Whether a part of this size would keep too much else alive.
+    fn dwarfs(&self, bytes: usize) -> bool {
+        let block_bytes = self.header().block_bytes;
+        block_bytes >= LARGE_BYTES && bytes < block_bytes / 32
     }
 
     /// The same items under a shape that has as many.

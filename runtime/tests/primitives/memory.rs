@@ -133,3 +133,15 @@ fn every_chunk_runs_once_even_when_jobs_nest() {
         assert!(runs.into_iter().all(|count| count.into_inner() == 1));
     }
 }
+
+#[test]
+fn a_small_part_does_not_keep_a_large_array_alive() {
+    let live = live_arrays();
+    let whole = || Array::build(&[5000], |items: &mut [f64]| items.fill(1.0)).unwrap();
+    let part = whole().view(7, &[40]).unwrap();
+    assert_eq!(live_arrays(), live + 1);
+    let whole = whole();
+    let address = whole.as_ptr();
+    assert_ne!(whole.into_view(7, &[40]).unwrap().as_ptr(), address);
+    assert_eq!(part.len(), 40);
+}
