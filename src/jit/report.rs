@@ -200,6 +200,10 @@ impl Notes<'_> {
                 let is_outer = stmt.blocks[0].stmts.iter().any(|inner| matches!(inner.op, Op::For(_)));
                 self.rules.insert(if is_outer { Rule::VectoriseOuter } else { Rule::Vectorise });
                 _ = write!(note, ", {} at a time in lanes of {} bits or more", plan.lanes, plan.base * 8);
+                if !plan.batches.is_empty() {
+                    self.rules.insert(Rule::BatchRoots);
+                    note += ", with its square roots taken in batches by the runtime";
+                }
             }
             None if in_lanes => note += ", in the lanes of the loop around it",
             None => {}

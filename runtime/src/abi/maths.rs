@@ -1,6 +1,9 @@
 //! The scalar functions that generated code does not inline. It checks their domains itself.
 
+use std::slice;
+
 use crate::scalar::{UnaryOp, float_pow, int_pow};
+use crate::simd::widest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Maths {
@@ -17,6 +20,19 @@ extern "C" fn float_power(x: f64, y: f64) -> f64 {
 
 extern "C" fn int_power(x: i64, y: i64) -> i64 {
     int_pow(x, y).unwrap_or(i64::MIN)
+}
+
+/// # Safety
+/// There are `count` operands, and elsewhere room for as many roots.
+pub unsafe extern "C" fn square_roots(operands: *const f64, roots: *mut f64, count: usize) {
+    // SAFETY: as the caller promises.
+    let (operands, roots) =
+        unsafe { (slice::from_raw_parts(operands, count), slice::from_raw_parts_mut(roots, count)) };
+    widest! {
+        for (root, operand) in roots.iter_mut().zip(operands) {
+            *root = operand.sqrt();
+        }
+    }
 }
 
 impl Maths {

@@ -12,8 +12,9 @@ use std::sync::atomic::AtomicU32;
 
 pub use arrays::{allocate, data_of, grow, join, release, reshape, slice, unique};
 pub use launch::{WORK_FOR_THREADS, launch, launch_timed};
-pub use maths::Maths;
+pub use maths::{Maths, square_roots};
 
+pub use crate::simd::has_wide_divider;
 use crate::system::Host;
 use crate::{Array, Boxed, Builtin, Context, Error, Function, Result, Value};
 

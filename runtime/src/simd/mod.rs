@@ -32,6 +32,15 @@ fn level() -> Level {
     *LEVEL
 }
 
+/// Whether a wide register of square roots takes no longer than a narrow one, as on AMD's cores. Intel's take
+/// longer in proportion.
+pub fn has_wide_divider() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return level() > Level::Baseline && std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Auth";
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Runs a closure, which must be `#[inline(always)]`, compiled for a level that the CPU has.
 #[inline(always)]
 fn run_at<R>(level: Level, body: impl FnOnce() -> R) -> R {

@@ -97,12 +97,7 @@ impl Builder {
             return self.compute_item(&stmt, array, index);
         }
         let extents = self.extents(array);
-        // A fact about an extent does not count, since the read could be moved out of the branch in which it holds.
-        let inside =
-            index.iter().zip(&extents).zip(&self.array(array).extents).all(|((&position, &extent), declared)| {
-                let range = self.range(position);
-                self.known(position).below == Some(extent) || (range.lo >= 0 && range.hi < declared.lo)
-            });
+        let inside = self.is_inside(array, index);
         if index.iter().all(|&position| self.constant(position).is_some())
             && self.array(array).constant_shape().is_some()
         {
@@ -115,6 +110,23 @@ impl Builder {
         self.read(Op::At, args, inside)
     }
 
+    /// Whether an index is in bounds wherever its variables exist, so that a read of it may be made early.
+    pub fn is_inside(&mut self, array: Var, index: &[Var]) -> bool {
+        let extents = self.extents(array);
+        // A fact about an extent does not count, since the read could be moved out of the branch in which it holds.
+        // Nor does an index that has only one value, since a read of that constant could leave the index's loop.
+        index.iter().zip(&extents).zip(&self.array(array).extents).all(|((&position, &extent), declared)| {
+            let range = self.range(position);
+            (self.known(position).below == Some(extent) && range.lo < range.hi)
+                || (range.lo >= 0 && range.hi < declared.lo)
+        })
+    }
+
+    /// The same for a place in row-major order.
+    pub fn has_item(&self, array: Var, offset: Var) -> bool {
+        self.range(offset).lo >= 0 && self.range(offset).hi < self.array(array).count().lo
+    }
+
     /// An item by its place in row-major order.
     pub fn item(&mut self, array: Var, offset: Var) -> Var {
         if let Some(stmt) = self.stmt(array).filter(|stmt| stmt.op == Op::Reshape && self.is_intact(stmt.args[0])) {
@@ -123,12 +135,10 @@ impl Builder {
         if let Some(item) = self.known_item(array, offset, false) {
             return item;
         }
-        let ty = self.array(array).clone();
-        if ty.extents.len() == 1 {
+        if self.array(array).extents.len() == 1 {
             return self.at(array, &[offset]);
         }
-        let inside = self.range(offset).lo >= 0 && self.range(offset).hi < ty.count().lo;
-        self.read(Op::Item, smallvec![array, offset], inside)
+        self.read(Op::Item, smallvec![array, offset], self.has_item(array, offset))
     }
 
     /// An item of a constant or a short array. One at an unknown offset can be `selected` from all that it may be.

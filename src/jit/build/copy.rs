@@ -158,7 +158,9 @@ pub trait Rewrite {
             (ty, _) => ty.clone(),
         };
         let types: Vec<_> = stmt.results.iter().zip(ranges).map(narrowed).collect();
-        Ok(b.add(Op::If, smallvec![condition], blocks, &types, Effects::empty()))
+        let goes_on = blocks.iter().any(|side| matches!(side.exit, Exit::Yield(_)));
+        let results = b.add(Op::If, smallvec![condition], blocks, &types, Effects::empty());
+        if goes_on { Ok(results) } else { Err(Exit::Unreachable) }
     }
 }
 
@@ -230,7 +232,6 @@ impl Builder {
     }
 
     fn copy_simple(&mut self, stmt: &Stmt, args: Vars) -> Vars {
-        let inside = !stmt.effects.contains(Effects::GUARDED);
         smallvec![match stmt.op {
             Op::Unary(op) => self.unary(op, args[0]),
             Op::Binary(op) => self.binary(op, args[0], args[1]),
@@ -241,7 +242,13 @@ impl Builder {
             Op::At => self.at(args[0], &args[1..]),
             Op::Item => self.item(args[0], args[1]),
             Op::Data => self.data(args[0]),
-            Op::Load(_) => self.read(stmt.op.clone(), args, inside),
+            Op::Load(access) => {
+                // What once showed it to be in bounds may be gone, so that is asked anew.
+                let is_from_start =
+                    access.displacement == 0 && self.stmt(args[1]).is_some_and(|base| base.op == Op::Data);
+                let inside = is_from_start && self.has_item(args[0], args[2]);
+                self.read(stmt.op.clone(), args, inside)
+            }
             Op::Join => self.join(&args),
             Op::Slice => self.slice(args[0], args[1], args[2]),
             Op::Reshape => self.reshape(args[0], &args[1..]),

@@ -41,6 +41,7 @@ impl Builder {
             Unary::Abs if range.lo == i64::MIN => Type::Int(Range::ALL),
             Unary::Abs if range.lo == range.hi => return self.int(-range.lo),
             Unary::Abs => Type::Int(Range::new((-range.hi).max(0), range.hi.max(-range.lo))),
+            Unary::CountOnes => Type::Int(Range::new(0, (i64::BITS - range.hi.leading_zeros()).into())),
             Unary::ToFloat if range.lo == range.hi => return self.float(range.lo as f64),
             Unary::ToInt { limit } => Type::Int(Range::new(-limit, limit)),
             _ => Type::Float,

@@ -49,6 +49,7 @@ impl Emitter<'_> {
         let is_vector = self.type_of(x).is_vector();
         match op {
             Unary::Abs => self.f.ins().iabs(x),
+            Unary::CountOnes => self.f.ins().popcnt(x),
             Unary::FloatNeg => self.f.ins().fneg(x),
             Unary::FloatAbs => self.f.ins().fabs(x),
             Unary::Sqrt => self.f.ins().sqrt(x),
@@ -138,7 +139,7 @@ impl Emitter<'_> {
     }
 
     /// Both targets add a shifted operand in less time than they multiply.
-    fn multiple(&mut self, x: Value, n: i64) -> Value {
+    pub fn multiple(&mut self, x: Value, n: i64) -> Value {
         if matches!(n, 3 | 5 | 9) {
             let bits = self.int(n.ilog2().into());
             let shifted = self.f.ins().ishl(x, bits);
@@ -152,6 +153,7 @@ impl Emitter<'_> {
     pub fn scalar(&mut self, stmt: &Stmt, args: &[Value]) -> Option<Value> {
         Some(match stmt.op {
             Op::Unary(op) => self.unary(op, args[0]),
+            Op::Binary(Binary::Mul) if let Some(n) = self.unit.as_int(stmt.args[1]) => self.multiple(args[0], n),
             Op::Binary(op) => {
                 let result = self.binary(op, args[0], args[1]);
                 if op.compares() { self.f.ins().uextend(types::I64, result) } else { self.widened(result) }

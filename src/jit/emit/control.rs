@@ -21,7 +21,7 @@ const WORTH_A_POLL: f64 = 2000.0;
 
 impl<'a> Emitter<'a> {
     /// A block with parameters for these variables.
-    fn block_for(&mut self, vars: &[Var]) -> clif::Block {
+    pub fn block_for(&mut self, vars: &[Var]) -> clif::Block {
         let block = self.f.create_block();
         for &var in vars {
             let (ty, count) = self.slots(var);
@@ -31,14 +31,14 @@ impl<'a> Emitter<'a> {
     }
 
     /// Goes on in a block made by `block_for`, and gives its parameters.
-    fn arrive(&mut self, block: clif::Block, vars: &[Var]) -> Values {
+    pub fn arrive(&mut self, block: clif::Block, vars: &[Var]) -> Values {
         self.f.switch_to_block(block);
         let params: Values = self.f.block_params(block).into();
         self.define(vars, &params);
         params
     }
 
-    fn jump(&mut self, block: clif::Block, values: Option<Values>) {
+    pub fn jump(&mut self, block: clif::Block, values: Option<Values>) {
         if let Some(values) = values {
             self.f.ins().jump(block, &block_args(&values));
         }
@@ -75,8 +75,24 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn count(&mut self, stmt: &Rc<Stmt>, each: &For) {
-        let (from, to) = (self.value(stmt.args[0]), self.value(stmt.args[1]));
+        let range = (self.value(stmt.args[0]), self.value(stmt.args[1]));
         let (after, starts) = (self.block_for(&stmt.results), self.flatten(&stmt.args[2..], &stmt.results));
+        match self.plan.or(self.plans.of(stmt)).and_then(|plan| Some((plan, plan.batch(stmt)?))) {
+            Some(batch) => self.count_in_batches((stmt, each), batch, range, starts, after),
+            None => self.count_range(stmt, each, range, starts, after),
+        }
+        self.arrive(after, &stmt.results);
+    }
+
+    /// Takes some of a loop's steps, and goes to `after` with the carried values.
+    pub fn count_range(
+        &mut self,
+        stmt: &Rc<Stmt>,
+        each: &For,
+        (from, to): (Value, Value),
+        starts: Values,
+        after: clif::Block,
+    ) {
         let rest = match self.plans.of(stmt).filter(|_| self.plan.is_none()) {
             Some(plan) => self.count_in_lanes(stmt, plan, (from, to), starts, after),
             None => Some((from, starts)),
@@ -86,7 +102,6 @@ impl<'a> Emitter<'a> {
             Some((from, starts)) => self.count_singly(stmt, each, (from, to), starts, after),
             None => {}
         }
-        self.arrive(after, &stmt.results);
     }
 
     pub fn offset(&mut self, x: Value, n: i64) -> Value {
@@ -258,9 +273,7 @@ impl<'a> Emitter<'a> {
 
     pub fn launch(&mut self, stmt: &Rc<Stmt>) {
         let signature = signature(self.module.isa().default_call_conv(), [types::I64; 4], [types::I64]);
-        let id = self.module.declare_anonymous_function(&signature).expect("it has no name to clash");
-        self.jobs.push((id, Job::Kernel(stmt.clone())));
-        let kernel = self.module.declare_func_in_func(id, self.f.func);
+        let kernel = self.declare(&signature, Job::Kernel(stmt.clone()));
         let words = self.scalars(&[&stmt.args[2..], &self.captures(stmt)].concat());
         let buffer = self.scratch(words.len());
         self.write_words(buffer, &words);

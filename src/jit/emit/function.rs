@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
-    self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, Value, types,
+    self as clif, BlockArg, FuncRef, InstBuilder, MemFlagsData, Signature, StackSlotData, StackSlotKind, Value, types,
 };
+use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::FunctionBuilder;
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use xtl_runtime::abi::{self, status};
 
+use super::batches::Prepared;
 use super::lanes::Wide;
 use super::vector::Pending;
 use super::{Job, scalar_type, signature};
@@ -36,6 +38,7 @@ pub struct Emitter<'a> {
     /// How many loops inside that one the code is in.
     pub inner_loops: usize,
     pub pending: Pending,
+    pub prepared: FxHashMap<Var, Prepared>,
     /// The arrays to which the code holds a reference here.
     pub owned: Vec<Var>,
     pub loops: Vec<LoopHead>,
@@ -74,7 +77,7 @@ impl<'a> Emitter<'a> {
         f.append_block_params_for_function_params(entry);
         f.switch_to_block(entry);
         let environment = f.block_params(entry)[0];
-        let (values, exits) = Default::default();
+        let (values, prepared, exits) = Default::default();
         Emitter {
             f,
             module,
@@ -87,6 +90,7 @@ impl<'a> Emitter<'a> {
             plan: None,
             inner_loops: 0,
             pending: Pending::default(),
+            prepared,
             owned: Vec::new(),
             loops: Vec::new(),
             exits,
@@ -96,6 +100,11 @@ impl<'a> Emitter<'a> {
     pub fn emit(mut self, job: &Job) {
         let params: Values = self.f.block_params(self.f.current_block().expect("the entry block"))[1..].into();
         let results = match job {
+            &Job::Relay(function) => {
+                self.call(function, &[&[self.environment], &params[..]].concat(), None);
+                self.f.ins().return_(&[]);
+                None
+            }
             Job::Function(0) => self.entry(params[0]),
             Job::Function(index) => self.function(&self.unit.functions[*index].body, &params),
             Job::Kernel(stmt) => self.kernel(stmt, &params),
@@ -174,6 +183,21 @@ impl<'a> Emitter<'a> {
         let address = self.int(function.addr() as i64);
         let call = self.f.ins().call_indirect(signature, address, args);
         self.f.inst_results(call).first().copied()
+    }
+
+    /// Calls a function of some words that gives nothing, and keeps every register. Around a plain call, the
+    /// register allocator spills values for the whole of the loops that use them.
+    pub fn call_aside(&mut self, function: *const (), args: &[Value]) {
+        let signature = signature(CallConv::PreserveAll, args.iter().map(|_| types::I64), []);
+        let relay = self.declare(&signature, Job::Relay(function));
+        self.f.ins().call(relay, args);
+    }
+
+    /// A function that will be emitted later.
+    pub fn declare(&mut self, signature: &Signature, job: Job) -> FuncRef {
+        let id = self.module.declare_anonymous_function(signature).expect("it has no name to clash");
+        self.jobs.push((id, job));
+        self.module.declare_func_in_func(id, self.f.func)
     }
 
     pub fn call_for_word(&mut self, function: *const (), args: &[Value]) -> Value {
@@ -308,7 +332,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// `dying` are the arrays that it uses for the last time.
-    fn stmt(&mut self, stmt: &Rc<Stmt>, dying: &[Var]) {
+    pub fn stmt(&mut self, stmt: &Rc<Stmt>, dying: &[Var]) {
         let lanes = self.plan;
         if lanes.is_some_and(|plan| !plan.varies(stmt)) {
             self.settle_checks_before(stmt);

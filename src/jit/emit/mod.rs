@@ -4,6 +4,7 @@
 //! has released all that it held.
 
 mod arithmetic;
+mod batches;
 mod control;
 mod function;
 mod heap;
@@ -44,6 +45,8 @@ enum Job {
     Function(usize),
     /// The body of a `Parallel`.
     Kernel(Rc<Stmt>),
+    /// A call of this function of the runtime that keeps every register.
+    Relay(*const ()),
 }
 
 /// Address space for the code of each statement of the IR, and for any unit.

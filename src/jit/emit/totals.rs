@@ -31,8 +31,10 @@ impl Emitter<'_> {
             register = self.binary(total.op, register, upper);
         }
         let lane = self.f.ins().extractlane(register, 0);
-        let lane = self.widened(lane);
-        if total.is_running { lane } else { self.binary(total.op, start, lane) }
+        // Only the total is known to fit a lane. The terms' sum alone may have wrapped.
+        let start = self.narrowed(start, ty.lane_type());
+        let lane = if total.is_running { lane } else { self.binary(total.op, start, lane) };
+        self.widened(lane)
     }
 
     /// Adds the terms of all lanes. Gives each lane's total so far, if that is wanted.

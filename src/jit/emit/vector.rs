@@ -73,6 +73,7 @@ impl Emitter<'_> {
     pub fn vector(&mut self, stmt: &Stmt) {
         self.settle_checks_before(stmt);
         let result = match self.lanes().operation(self.unit, stmt).expect("the plan has a form for it") {
+            _ if let Some(lanes) = self.load_prepared(stmt) => Some(lanes),
             Form::Affine(_) => Some(self.affine(stmt)),
             Form::Packed(width) if let Some(total) = self.lanes().total(stmt) => self.add_to_total(total, width),
             Form::Packed(width) | Form::Total(width) => self.in_registers(stmt, width),
@@ -86,7 +87,7 @@ impl Emitter<'_> {
     }
 
     /// The first lane and the step of a variable that is affine or uniform.
-    fn line(&mut self, var: Var) -> (Value, Value) {
+    pub fn line(&mut self, var: Var) -> (Value, Value) {
         match self.wide(var) {
             Wide::Affine { first, step } => (first, step),
             _ => (self.value(var), self.int(0)),

@@ -41,11 +41,8 @@ impl Rewrite for Lowerer<'_> {
                 let extents = b.extents(args[0]);
                 let offset = if stmt.op == Op::At { b.offset(&extents, &args[1..]) } else { args[1] };
                 let (access, base) = (access(b, args[0]), b.data(args[0]));
-                smallvec![b.read(
-                    Op::Load(access),
-                    smallvec![args[0], base, offset],
-                    !stmt.effects.contains(Effects::GUARDED)
-                )]
+                let inside = (stmt.op == Op::At && b.is_inside(args[0], &args[1..])) || b.has_item(args[0], offset);
+                smallvec![b.read(Op::Load(access), smallvec![args[0], base, offset], inside)]
             }
             Op::Nest(nest) => self.nest(stmt, nest, &args),
             Op::Join if let Some(short) = args.iter().rposition(|&part| b.array(part).is_short()) => {

@@ -48,6 +48,7 @@ fn ending(unit: &Unit, side: &Block, may_overflow: bool) -> Option<Ending> {
     let mut last = None;
     for stmt in &side.stmts {
         last = match stmt.op {
+            _ if last.is_some() => return None,
             // Its divisor may be positive only on this side.
             Op::Binary(Binary::UnsignedDiv) => return None,
             Op::Unary(_) | Op::Binary(_) | Op::Select if !stmt.effects.contains(Effects::GUARDED) => None,
@@ -56,11 +57,10 @@ fn ending(unit: &Unit, side: &Block, may_overflow: bool) -> Option<Ending> {
             _ => return None,
         };
     }
-    match side.exit {
-        Exit::Yield(_) => Some(None),
-        Exit::Continue { outer, .. } => Some(Some(outer)),
-        Exit::Unreachable => last.map(Some),
-        Exit::Fail(_) => None,
+    match (&side.exit, last) {
+        (Exit::Yield(_), None) => Some(None),
+        (&Exit::Continue { outer, .. }, None) | (Exit::Unreachable, Some(outer)) => Some(Some(outer)),
+        _ => None,
     }
 }
 

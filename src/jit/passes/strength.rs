@@ -5,8 +5,12 @@ use std::rc::Rc;
 use smallvec::smallvec;
 
 use crate::jit::build::{Builder, Flow, Rewrite};
-use crate::jit::ir::{Access, Binary, Effects, Op, Range, Stmt, Var};
+use crate::jit::ir::{Access, Binary, Effects, Op, Range, Stmt, Unary, Unit, Var};
 use crate::jit::rule::Rule;
+
+/// Fewer tests of a number's low bits are as quick one by one.
+const FEWEST_COUNTED: u32 = 6;
+const DEEPEST_SUM: usize = 64;
 
 pub fn run(b: &mut Builder) {
     Reducer(b).run();
@@ -25,7 +29,8 @@ impl Rewrite for Reducer<'_> {
         Ok(smallvec![match stmt.op {
             Op::Load(access) => {
                 let access = split_address(b, access, &mut args[1..3]);
-                b.read(Op::Load(access), args, !stmt.effects.contains(Effects::GUARDED))
+                // The new index knows nothing of the checks that were made on the old one.
+                b.read(Op::Load(access), args, false)
             }
             Op::Store(access) => {
                 let access = split_address(b, access, &mut args[1..3]);
@@ -43,6 +48,13 @@ impl Rewrite for Reducer<'_> {
             }
             Op::Binary(op @ (Binary::Equal | Binary::NotEqual)) if let Some(divides) = divisibility(b, stmt) => {
                 if op == Binary::Equal { divides } else { b.not(divides) }
+            }
+            Op::Binary(Binary::Add)
+                if let Some((Some(x), powers)) = low_bit_tests(b, stmt.results[0], DEEPEST_SUM)
+                    && powers.count_ones() >= FEWEST_COUNTED =>
+            {
+                let count = count_divisors(b, b.image(x), powers);
+                b.assert_range(count, range)
             }
             _ => return self.copy(stmt),
         }])
@@ -121,4 +133,29 @@ fn divisibility(b: &mut Builder, test: &Stmt) -> Option<Var> {
     let [bound, multiplier] = [bound, multiplier].map(|number| b.binary(Binary::MulLow, number, one));
     let wrapped = b.binary(Binary::MulLow, x, multiplier);
     Some(b.binary(Binary::UnsignedAtMost, wrapped, bound))
+}
+
+/// If `sum` counts which of several powers of two divide one number: that number, and the powers as a set of bits.
+fn low_bit_tests(unit: &Unit, sum: Var, depth: usize) -> Option<(Option<Var>, i64)> {
+    let with = |var, op| unit.operands(var, op).and_then(|(x, n)| Some((x, unit.as_int(n)?)));
+    if let Some((early, late)) = unit.operands(sum, Binary::Add) {
+        let (x, early) = low_bit_tests(unit, early, depth.checked_sub(1)?)?;
+        let (y, late) = low_bit_tests(unit, late, depth - 1)?;
+        return (early & late == 0 && x.or(y) == y.or(x)).then_some((x.or(y), early | late));
+    }
+    let (x, mask) = match (with(sum, Binary::Equal), with(sum, Binary::Xor)) {
+        (Some((low, 0)), _) => with(low, Binary::And)?,
+        (_, Some((low, 1))) => with(low, Binary::And).filter(|&(_, mask)| mask == 1)?,
+        _ => return (unit.as_int(sum) == Some(1)).then_some((None, 1)),
+    };
+    mask.checked_add(1).filter(|&power| power > 1 && power.count_ones() == 1).map(|power| (Some(x), power))
+}
+
+/// `x ^ (x - 1)` has the bit of each power of two that divides `x`, and no other.
+fn count_divisors(b: &mut Builder, x: Var, powers: i64) -> Var {
+    b.fire(Rule::CountBits);
+    let before = b.add_constant(x, -1);
+    let divisors = b.binary(Binary::Xor, x, before);
+    let passed = b.with_constant(Binary::And, divisors, powers);
+    b.unary(Unary::CountOnes, passed)
 }

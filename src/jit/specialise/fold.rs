@@ -132,10 +132,10 @@ impl<'a> Specialiser<'a> {
         if !self.folds_items(call, f, x.kind, x) || axes.iter().any(|&axis| axis >= x.rank()) {
             return Ok(None);
         }
-        if let (Some(&Origin::Count(first)), Some(BinaryOp::Add)) = (self.origins.get(&x.var), self.scalar_op(f)) {
-            let ends = self.b.add_constant(x.extents[0], 2 * first - 1);
-            let twice = self.binary_item(BinaryOp::Multiply, Kind::Int, x.extents[0], ends);
-            return Ok(Some(Kind::Int.scalar(self.b.with_constant(Binary::ShiftRight, twice, 1))));
+        if self.scalar_op(f) == Some(BinaryOp::Add)
+            && let Some(sum) = self.sum_progression(x)
+        {
+            return Ok(Some(sum));
         }
         if self.is_long_and_stored(x) {
             let kept: Vars = (0..x.rank()).filter(|axis| !axes.contains(axis)).map(|axis| x.extents[axis]).collect();

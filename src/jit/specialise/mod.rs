@@ -10,6 +10,7 @@ mod fold;
 mod higher;
 mod junction;
 mod nest;
+mod progression;
 mod region;
 mod runtime;
 mod scalar;
@@ -25,6 +26,7 @@ use xtl_runtime::Span;
 pub use region::{Code, Knowledge, Specialised, specialise};
 
 use self::call::{Activation, Instance};
+use self::progression::Progression;
 use self::staged::{Operand, Staged, Thunk};
 use super::build::{self, Builder};
 use super::guess::{Guess, Guesses};
@@ -121,8 +123,7 @@ enum Origin {
         data: Operand,
     },
     Transpose(Operand),
-    /// The Ints from this one upward.
-    Count(i64),
+    Progression(Progression),
     /// The box at a position, from 0, of a vector of boxes.
     Box {
         boxes: Staged,

@@ -79,6 +79,9 @@ impl Specialiser<'_> {
 
     pub fn binary(&mut self, op: BinaryOp, x: &Operand, y: &Operand) -> Native {
         let Some(kind) = result_kind(op, x.kind, y.kind) else { return Ok(None) };
+        if let Some(progression) = self.map_progression(op, x, y) {
+            return Ok(Some(progression));
+        }
         let extents = self.paired_shape(x, y)?;
         if !self.kind_is_settled(&extents, x.kind, kind) {
             return Ok(None);

@@ -81,16 +81,7 @@ impl Specialiser<'_> {
     }
 
     pub fn member(&mut self, call: &Application<'_>, x: &Operand, y: &Operand) -> Native {
-        if let (Some(&Origin::Count(first)), Kind::Int) = (self.origins.get(&y.var), x.kind) {
-            let (first, end) = (self.b.int(first), self.b.add_constant(y.extents[0], first));
-            return Ok(Some(self.build(&x.extents, Kind::Int, |b, index| {
-                let needle = x.at(b, index);
-                let (is_before, is_before_end) =
-                    (b.binary(Binary::Less, needle, first), b.binary(Binary::Less, needle, end));
-                b.binary(Binary::Xor, is_before, is_before_end)
-            })));
-        }
-        if let Some(found) = self.member_by_bits(x, y) {
+        if let Some(found) = self.member_of_run(x, y).or_else(|| self.member_by_bits(x, y)) {
             return Ok(Some(found));
         }
         match self.search(x, y, Binary::Or, 0, |_, is_match, _| is_match) {

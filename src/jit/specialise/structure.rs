@@ -41,16 +41,6 @@ impl Specialiser<'_> {
         })
     }
 
-    pub fn count_from(&mut self, first: i64, count: &Operand) -> Native {
-        let Some(count) = count.as_int() else { return Ok(None) };
-        self.require_extent(count)?;
-        let result = self.build(&[count], Kind::Int, |b, index| b.add_constant(index[0], first));
-        if self.is_computed(result.var) {
-            self.origins.insert(result.var, Origin::Count(first));
-        }
-        Ok(Some(result))
-    }
-
     /// The array whose axis `axis` has been replaced by `extents`, along which `source` gives the old position.
     pub fn reindexed(
         &mut self,

@@ -3,13 +3,16 @@
 //! The lanes are steps of one independent loop, and everything inside it, inner loops included, runs on all of
 //! them. So an ordered Float sum is vectorised across its results, and keeps its order.
 
+mod batch;
 mod plan;
 mod trial;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use xtl_runtime::abi;
 
+pub use batch::{BATCH_ITEMS, Batch};
 pub use plan::{Form, Plan, REGISTER_BYTES, Total};
 use trial::Trial;
 
@@ -37,7 +40,7 @@ fn totals(unit: &Unit, body: &Block) -> Option<Vec<Total>> {
             return None;
         };
         let term = if x == param { y } else { x };
-        (stmt.args.contains(&param) && uses(param) == 1).then(|| Total {
+        (stmt.args.contains(&param) && uses(param) == 1 && !body.params[1..].contains(&term)).then(|| Total {
             param,
             op: *op,
             term,
@@ -130,13 +133,24 @@ impl Planner<'_> {
                 (best, best_plan) = (total, Some(trial.plan));
             }
         }
-        let Some(plan) = best_plan else { return steps * scalar_step };
+        let Some(mut plan) = best_plan else { return steps * scalar_step };
         if unit.ty(stmt.args[1]).range().hi < Range::EXTENT.hi {
             // Steps that are left over are too few to be worth vector code of their own.
             stmt.blocks[0].walk(&mut |inner| _ = self.plans.loops.remove(&Rc::as_ptr(inner)));
         }
+        self.add_batches(&mut plan, stmt);
         self.plans.loops.insert(Rc::as_ptr(stmt), plan);
         best
+    }
+
+    fn add_batches(&self, plan: &mut Plan, outer: &Rc<Stmt>) {
+        let mut loops = vec![(outer, plan.lanes)];
+        outer.blocks[0].walk(&mut |inner| loops.extend(matches!(inner.op, Op::For(_)).then_some((inner, 1))));
+        for (stmt, stride) in loops {
+            let batch = Batch::of(self.unit, plan, stmt, stride, self.eager);
+            plan.batches
+                .extend(batch.filter(|_| self.eager || abi::has_wide_divider()).map(|batch| (Rc::as_ptr(stmt), batch)));
+        }
     }
 }
 

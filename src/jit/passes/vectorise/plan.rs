@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Batch;
 use crate::jit::ir::{Binary, Effects, Op, Range, Stmt, Unary, Unit, Var};
 
 pub const REGISTER_BYTES: usize = 16;
@@ -28,6 +29,8 @@ pub struct Plan {
     pub forms: FxHashMap<Var, Form>,
     /// For each value that the loop carries.
     pub totals: Vec<Total>,
+    /// For the loop and for those inside it.
+    pub batches: FxHashMap<*const Stmt, Batch>,
 }
 
 /// An Int to which each step adds a term, by an operation that can be regrouped.
@@ -43,6 +46,10 @@ pub struct Total {
 impl Plan {
     pub fn form(&self, var: Var) -> Option<Form> {
         self.forms.get(&var).copied()
+    }
+
+    pub fn batch(&self, stmt: &Stmt) -> Option<&Batch> {
+        self.batches.get(&std::ptr::from_ref(stmt))
     }
 
     pub fn registers(&self, width: usize) -> usize {
@@ -119,6 +126,7 @@ impl Plan {
             }
             (Op::Binary(MulLow), _) if self.base <= 4 => Form::Packed(4),
             (Op::Binary(MulLow | MulHigh | UnsignedDiv) | Op::Checked(Mul, _) | Op::Maths(_), _) => Form::Split,
+            (Op::Unary(Unary::CountOnes), _) => Form::Split,
             (Op::Checked(..), _) => Form::Packed(8),
             (Op::Unary(Unary::ToFloat), &[x]) if !unit.ty(x).range().within(EXACT_IN_FLOAT) => Form::Split,
             (Op::Unary(Unary::ToInt { .. }), _) if !unit.ty(stmt.results[0]).range().within(EXACT_IN_FLOAT) => {

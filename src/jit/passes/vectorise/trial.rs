@@ -1,6 +1,6 @@
 //! The cost of one way to vectorise a loop.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Form, ISSUE_WIDTH, LOOP_OVERHEAD, Plan, REGISTER_BYTES, Total, latency, steps};
 use crate::jit::ir::{Binary, Block, Effects, Exit, Op, Stmt, Unary, Unit, Var};
@@ -21,7 +21,8 @@ pub struct Trial<'u> {
 impl<'u> Trial<'u> {
     pub fn of(unit: &'u Unit, stmt: &Stmt, lanes: usize, base: usize, totals: &[Total]) -> Option<Trial<'u>> {
         let body = &stmt.blocks[0];
-        let mut plan = Plan { lanes, base, forms: FxHashMap::default(), totals: totals.to_vec() };
+        let (forms, batches) = Default::default();
+        let mut plan = Plan { lanes, base, forms, totals: totals.to_vec(), batches };
         plan.forms.insert(body.params[0], Form::Affine(Some(1)));
         for (total, &next) in totals.iter().zip(body.exit.vars()) {
             let width =
