@@ -8,6 +8,8 @@ use super::ir::Failure;
 pub enum Guess {
     /// The items of this part of a loop's state stay small.
     NarrowState(usize),
+    /// This argument of a recursive function keeps to a few cells.
+    FewCells(usize),
     /// A rounded Float, an item of unknown range or a character's code is small.
     Small,
     PositiveDivisor,

@@ -38,7 +38,7 @@ fn widened(old: &Leaf, new: &Leaf) -> Option<Leaf> {
         // Narrow lanes matter less to a scalar, and a counter would soon outgrow them.
         (Leaf::Int(old), _, Leaf::Int(hull)) => Leaf::Int(class(*old, hull, &[&CLASSES[..1], &CLASSES[2..]].concat())),
         (Leaf::Array(old), Leaf::Array(new), Leaf::Array(hull)) => {
-            let any_length = [Range::new(1, Range::EXTENT.hi), Range::EXTENT];
+            let any_length = [Range::FEW, Range::new(1, Range::EXTENT.hi), Range::EXTENT];
             let extents = old.extents.iter().zip(&hull.extents).map(|(&old, &hull)| class(old, hull, &any_length));
             // A long array is never copied to fit, so its storage is taken as it comes.
             let storage = if hull.count().hi <= SHORT as i64 { hull.storage } else { new.storage };

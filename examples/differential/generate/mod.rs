@@ -9,6 +9,7 @@ mod control;
 mod folds;
 mod functions;
 mod higher;
+mod idioms;
 mod leaves;
 mod loops;
 mod motion;

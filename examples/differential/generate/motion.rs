@@ -12,7 +12,35 @@ impl Generator {
             1 => format!("(w_here 1 = r_oll! {other} r_eshape 2)"),
             _ => format!("({} (r_oll! {length}) - 1)", self.random.pick(&["r_ange", "o_ffsets"])),
         };
-        match self.random.below(4) {
+        match self.random.below(9) {
+            4 => {
+                let position = self.random.pick(&["1000 * a + 1", "a - 7", "(a * 8) + x", "3 - a * a"]);
+                let read = format!("'{{ x -> {small} = x * x ? ({position}) s_elect v; x }} e_ach v");
+                format!("((r_oll! {far}) - 1) {{ a v -> '+ r_/ {read} }} {vector}")
+            }
+            5 => {
+                let mut parts = [format!("((r_ange {}) '+ t_able b)", far.min(30_000)), "(a 'l_eft t_able b)".into()];
+                parts.rotate_left(self.random.below(2));
+                let sum = format!("'+ r_/ '+ r_/_2 {} c_at {}", parts[0], parts[1]);
+                format!("(r_oll! {length} r_eshape 10000000000) {{ a b -> {sum} }} {vector}")
+            }
+            6 => {
+                let reader = self.random.pick(&["'+ r_/ 1000 d_iv", "'+ r_/ 7 m_od", "'+ r_/ s_qrt"]);
+                let kept = format!("((n = {small}) c_at 0 t_ake 0) r_eplicate 1 r_eshape 1 + n m_od 50");
+                format!("'{{ n -> {reader} {kept} }} e_ach r_oll! {length} r_eshape 9")
+            }
+            7 => {
+                let (start, term) = self.random.pick(&[(-100, "1 < v"), (120, "0 - 1 < v"), (-30_000, "200 + v")]);
+                let count = self.random.pick(&[16, 128, 200, 240]);
+                format!(
+                    "{{ v -> s! := {start}; _ := '{{ x -> s! := s! + x }} e_ach {term}; s! }} r_oll! {count} r_eshape 40"
+                )
+            }
+            8 => {
+                let ops = ["m_ax", "m_in", "+"];
+                let step = format!("{{ (a, b) -> (a {} b, b {} a) }}", self.random.pick(&ops), self.random.pick(&ops));
+                format!("(15 + r_oll! 2) '{step} p_ower (r_oll! 90, r_oll! 90)")
+            }
             0 => format!(
                 "{{ m -> k! := 0; '{{ x -> k! := k! + {}; k! m_od 100 }} e_ach m }} r_oll! {length} {other} r_eshape 5",
                 self.random.pick(&["1", "x", "-3"])

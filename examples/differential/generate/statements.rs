@@ -28,7 +28,8 @@ impl Generator {
                 _ => {
                     let shown = match self.random.below(20) {
                         0..5 => self.shapeless(),
-                        5..7 => self.temptation(),
+                        5..8 => self.temptation(),
+                        8..12 => self.idiom(),
                         _ => self.value().text,
                     };
                     lines.push(format!("{}{shown}", if is_wrapped { "p_rint! " } else { "" }));

@@ -14,6 +14,9 @@ const CLASSES: usize = size_class(LARGEST_SMALL).0 + 1;
 /// A free list holds this many bytes or this many blocks, whichever is more.
 const LIST_BYTES: usize = 1 << 20;
 const LIST_BLOCKS: usize = 12;
+/// Boxes and what they hold come and go in great numbers, so the lists of blocks up to this size hold more.
+const TINY_BYTES: usize = 512;
+const TINY_LIST_BYTES: usize = 16 << 20;
 /// Given back when memory runs out, so that the error can still be built and reported.
 const RESERVE_BYTES: usize = 96 << 10;
 
@@ -177,7 +180,11 @@ fn reset_lists(open: bool) {
     while bytes < LARGEST_SMALL {
         bytes = size_class(bytes + 1).1;
         std::iter::from_fn(|| take_listed(bytes)).for_each(give_back);
-        let room = if open { LIST_BYTES.max(LIST_BLOCKS * bytes) } else { 0 };
+        let room = match bytes {
+            _ if !open => 0,
+            ..=TINY_BYTES => TINY_LIST_BYTES,
+            _ => LIST_BYTES.max(LIST_BLOCKS * bytes),
+        };
         POOL.with(|pool| pool.lists[size_class(bytes).0].room.set(room));
     }
 }

@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 use xtl_runtime::abi::Maths;
+use xtl_runtime::scalar::UnaryOp;
 
 use super::{Builder, ranges};
 use crate::jit::ir::{Binary, Def, Effects, Failure, Op, Range, SHORT, Type, Unary, Var, Vars};
@@ -41,7 +42,10 @@ impl Builder {
             Unary::Abs if range.lo == i64::MIN => Type::Int(Range::ALL),
             Unary::Abs if range.lo == range.hi => return self.int(-range.lo),
             Unary::Abs => Type::Int(Range::new((-range.hi).max(0), range.hi.max(-range.lo))),
-            Unary::CountOnes => Type::Int(Range::new(0, (i64::BITS - range.hi.leading_zeros()).into())),
+            Unary::CountOnes if range.lo >= 0 => {
+                Type::Int(Range::new(0, (i64::BITS - range.hi.leading_zeros()).into()))
+            }
+            Unary::CountOnes | Unary::TrailingZeros => Type::Int(Range::new(0, i64::BITS.into())),
             Unary::ToFloat if range.lo == range.hi => return self.float(range.lo as f64),
             Unary::ToInt { limit } => Type::Int(Range::new(-limit, limit)),
             _ => Type::Float,
@@ -74,19 +78,23 @@ impl Builder {
         self.scalar(Op::Binary(op), smallvec![x, y], Type::Int(range), effects)
     }
 
-    /// Whether a Float is surely neither negative nor -0.0, as a sum of squares is.
-    fn has_no_sign(&self, x: Var, depth: usize) -> bool {
+    /// A lower bound on a Float that is surely neither negative nor -0.0, as a sum of squares is, unless it is NaN.
+    fn least_unsigned(&self, x: Var, depth: usize) -> Option<f64> {
         let Some(stmt) = self.stmt(x).filter(|_| depth < 8) else {
-            return self.as_float(x).is_some_and(f64::is_sign_positive);
+            return self.as_float(x).filter(|x| x.is_sign_positive() && x.is_finite());
         };
-        match (&stmt.op, &stmt.args[..]) {
-            (Op::Binary(Binary::FloatMul), [x, y]) if x == y => true,
-            (Op::Binary(Binary::FloatAdd | Binary::FloatMul | Binary::FloatDiv) | Op::Unary(Unary::Sqrt), args) => {
-                args.iter().all(|&arg| self.has_no_sign(arg, depth + 1))
-            }
-            (Op::Unary(Unary::ToFloat), &[n]) => self.ty(n).range().lo >= 0,
-            (op, _) => *op == Op::Unary(Unary::FloatAbs),
-        }
+        let least = |x| self.least_unsigned(x, depth + 1);
+        // Rounding keeps order, so the bounds can go through the same operations.
+        Some(match (&stmt.op, &stmt.args[..]) {
+            (Op::Binary(Binary::FloatMul), &[x, y]) if x == y => 0.0,
+            (Op::Binary(Binary::FloatMul), &[x, y]) => least(x)? * least(y)?,
+            (Op::Binary(Binary::FloatAdd), &[x, y]) => least(x)? + least(y)?,
+            (Op::Binary(Binary::FloatDiv), &[x, y]) => least(x).and(least(y)).and(Some(0.0))?,
+            (Op::Unary(Unary::Sqrt), &[x]) => least(x)?.sqrt(),
+            (Op::Unary(Unary::ToFloat), &[n]) => u64::try_from(self.ty(n).range().lo).ok()? as f64,
+            (Op::Unary(Unary::FloatAbs) | Op::Maths(Maths::Unary(UnaryOp::Exp)), _) => 0.0,
+            _ => return None,
+        })
     }
 
     fn float_binary(&mut self, op: Binary, x: Var, y: Var) -> Var {
@@ -97,12 +105,14 @@ impl Builder {
                 _ => {}
             }
         }
-        match (op, self.as_float(y).map(f64::to_bits)) {
-            (Binary::FloatAdd, Some(bits)) if bits == (-0.0f64).to_bits() || (bits == 0 && self.has_no_sign(x, 0)) => {
-                return x;
+        if let Some(zero) = self.as_float(y).filter(|&y| y == 0.0) {
+            match (op, self.least_unsigned(x, 0)) {
+                (Binary::FloatAdd, least) if least.is_some() || zero.is_sign_negative() => return x,
+                (Binary::FloatLess, Some(_)) => return self.int(0),
+                (Binary::FloatAtMost, Some(least)) if least > 0.0 => return self.int(0),
+                (Binary::FloatNotEqual, Some(least)) if least > 0.0 => return self.int(1),
+                _ => {}
             }
-            (Binary::FloatLess, Some(0)) if self.has_no_sign(x, 0) => return self.int(0),
-            _ => {}
         }
         // The reciprocal of a power of two is exact.
         if let Some(divisor) = self.as_float(y).filter(|_| op == Binary::FloatDiv)

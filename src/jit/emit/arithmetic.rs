@@ -50,6 +50,7 @@ impl Emitter<'_> {
         match op {
             Unary::Abs => self.f.ins().iabs(x),
             Unary::CountOnes => self.f.ins().popcnt(x),
+            Unary::TrailingZeros => self.f.ins().ctz(x),
             Unary::FloatNeg => self.f.ins().fneg(x),
             Unary::FloatAbs => self.f.ins().fabs(x),
             Unary::Sqrt => self.f.ins().sqrt(x),

@@ -267,7 +267,7 @@ impl<'a> Emitter<'a> {
     fn captures(&self, stmt: &Stmt) -> Vec<Var> {
         let mut captures = stmt.blocks[0].free_vars();
         captures.retain(|&var| !self.unit.is_constant(var));
-        captures.sort_by_key(|&var| !self.unit.ty(var).is_heap());
+        captures.sort_by_key(|&var| !self.unit.is_counted(var));
         captures
     }
 
@@ -279,7 +279,7 @@ impl<'a> Emitter<'a> {
         self.write_words(buffer, &words);
         let args = [self.environment, self.f.ins().func_addr(types::I64, kernel), buffer, self.value(stmt.args[0])];
         let status = if stmt.is_unforeseeable() {
-            let count = self.captures(stmt).into_iter().filter(|&var| self.unit.ty(var).is_heap()).count();
+            let count = self.captures(stmt).into_iter().filter(|&var| self.unit.is_counted(var)).count();
             let arrays = [self.offset(buffer, 8 * stmt.results.len() as i64), self.int(count as i64)];
             self.call_for_word(abi::launch_timed as _, &[&args[..], &arrays].concat())
         } else {

@@ -267,10 +267,10 @@ impl<'a> Emitter<'a> {
         let mut last_use: FxHashMap<Var, usize> = FxHashMap::default();
         let mut mine: Vec<Var> = handed.iter().copied().filter(|var| self.owned.contains(var)).collect();
         if !mine.is_empty()
-            || block.stmts.iter().flat_map(|stmt| &stmt.results).any(|&result| self.unit.ty(result).is_heap())
+            || block.stmts.iter().flat_map(|stmt| &stmt.results).any(|&result| self.unit.is_counted(result))
         {
             for (place, stmt) in block.stmts.iter().enumerate() {
-                stmt.each_use(&mut |var| last_use.extend(self.unit.ty(var).is_heap().then_some((var, place + 1))));
+                stmt.each_use(&mut |var| last_use.extend(self.unit.is_counted(var).then_some((var, place + 1))));
             }
             last_use.extend(block.exit.vars().iter().map(|&var| (var, usize::MAX)));
         }
@@ -278,7 +278,7 @@ impl<'a> Emitter<'a> {
             self.release_all(mine.extract_if(.., |var| last_use.get(var).is_none_or(|&last| last <= place)));
             let dying: Vec<_> = mine.iter().copied().filter(|var| last_use[var] == place + 1).collect();
             self.stmt(stmt, &dying);
-            mine.extend(stmt.results.iter().filter(|&&result| self.unit.ty(result).is_heap()));
+            mine.extend(stmt.results.iter().filter(|&&result| self.unit.is_counted(result)));
         }
         self.settle_checks();
         match &block.exit {
@@ -311,7 +311,7 @@ impl<'a> Emitter<'a> {
 
     /// Gives away a reference to each array among `vars`: the code's own if it is `dying`, or else a new one.
     pub fn hand_over(&mut self, vars: &[Var], dying: &[Var]) {
-        for &var in vars.iter().filter(|&&var| self.unit.ty(var).is_heap()) {
+        for &var in vars.iter().filter(|&&var| self.unit.is_counted(var)) {
             if dying.contains(&var) && self.owned.contains(&var) {
                 self.owned.retain(|&owned| owned != var);
             } else {

@@ -8,7 +8,7 @@ use xtl_runtime::storage::layout;
 
 use super::arithmetic::{item_flags, item_type};
 use super::function::{Emitter, Values};
-use crate::jit::ir::{Access, ArrayType, Op, Stmt};
+use crate::jit::ir::{Access, ArrayType, Op, Stmt, Var};
 
 impl Emitter<'_> {
     fn add_to_field(&mut self, array: Value, field: usize, change: i64) {
@@ -40,15 +40,27 @@ impl Emitter<'_> {
     }
 
     fn allocate(&mut self, stmt: &Stmt, extents: &[Value]) -> Value {
-        let ([shape, rank], storage) = (self.shape(extents), self.int(self.unit.array(stmt.results[0]).storage as i64));
+        let ty = self.unit.array(stmt.results[0]);
+        if !self.unit.is_counted(stmt.results[0]) {
+            return self.scratch((ty.most_bytes() as usize + layout::PADDING).div_ceil(8));
+        }
+        let ([shape, rank], storage) = (self.shape(extents), self.int(ty.storage as i64));
         self.call_for_array(abi::allocate as _, &[storage, shape, rank])
+    }
+
+    fn data(&mut self, var: Var, array: Value) -> Value {
+        match self.unit.as_array(var) {
+            Some(constant) => self.int(abi::data_of(constant) as i64),
+            None if self.unit.is_counted(var) => self.field(array, layout::DATA),
+            None => array,
+        }
     }
 
     fn pack(&mut self, stmt: &Stmt, items: &[Value]) -> Value {
         let ty = self.unit.array(stmt.results[0]);
         let extents: Values = ty.extents.iter().map(|extent| self.int(extent.lo)).collect();
         let array = self.allocate(stmt, &extents);
-        let (data, access) = (self.field(array, layout::DATA), Access { storage: ty.storage, displacement: 0 });
+        let (data, access) = (self.data(stmt.results[0], array), Access { storage: ty.storage, displacement: 0 });
         for (place, &item) in (0..).zip(items) {
             let item = self.narrowed(item, item_type(ty.storage));
             self.f.ins().store(item_flags(), item, data, access.bytes(place));
@@ -112,10 +124,7 @@ impl Emitter<'_> {
     pub fn heap(&mut self, stmt: &Stmt, args: &[Value]) -> Values {
         let result = match stmt.op {
             Op::Extent(axis) => self.field(args[0], layout::SHAPE + 8 * axis),
-            Op::Data => match self.unit.as_array(stmt.args[0]) {
-                Some(constant) => self.int(abi::data_of(constant) as i64),
-                None => self.field(args[0], layout::DATA),
-            },
+            Op::Data => self.data(stmt.args[0], args[0]),
             Op::Allocate => self.allocate(stmt, args),
             Op::Pack => self.pack(stmt, args),
             Op::Unique => {

@@ -68,7 +68,7 @@ impl<'a> Emitter<'a> {
             let (ty, count) = self.slots(var);
             let own = values.split_off(..count).expect("a value for each slot");
             self.values.insert(var, if ty.is_vector() { Wide::Packed(own.into()) } else { Wide::Uniform(own[0]) });
-            if self.unit.ty(var).is_heap() {
+            if self.unit.is_counted(var) {
                 self.owned.push(var);
             }
         }

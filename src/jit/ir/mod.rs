@@ -54,6 +54,10 @@ impl ArrayType {
         self.extents.iter().fold(Range::only(1), product)
     }
 
+    pub fn most_bytes(&self) -> i64 {
+        self.count().hi.saturating_mul(self.storage.width() as i64)
+    }
+
     pub fn constant_shape(&self) -> Option<Vec<usize>> {
         self.extents.iter().map(|extent| extent.constant().map(|length| length as usize)).collect()
     }
@@ -235,6 +239,8 @@ pub struct Unit {
     pub functions: Vec<Function>,
     pub sites: Vec<Rc<Site>>,
     pub vars: Vec<(Type, Def)>,
+    /// The arrays that are only items in a frame, and so have no header.
+    pub framed: FxHashSet<Var>,
 }
 
 impl Unit {
@@ -271,6 +277,11 @@ impl Unit {
 
     pub fn def(&self, var: Var) -> &Def {
         &self.vars[var.0 as usize].1
+    }
+
+    /// Whether code has to count its references to a value.
+    pub fn is_counted(&self, var: Var) -> bool {
+        self.ty(var).is_heap() && !self.framed.contains(&var)
     }
 
     pub fn is_constant(&self, var: Var) -> bool {

@@ -92,8 +92,8 @@ pub enum Failure {
 pub enum Unary {
     /// Wraps on the least Int.
     Abs,
-    /// Of a number that is not negative.
     CountOnes,
+    TrailingZeros,
     ToFloat,
     /// The Int of a whole Float whose magnitude is below the limit.
     ToInt {

@@ -21,6 +21,8 @@ impl Range {
     pub const MODEST: Range = Range::new(-1 << 24, (1 << 24) - 1);
     /// Arrays of fewer items gain too little from narrow lanes to risk a guess at their range.
     pub const WORTH_NARROWING: i64 = 256;
+    /// The lengths at which an Int has a bit for each item.
+    pub const FEW: Range = Range::new(0, i64::BITS as i64);
     pub const CHAR: Range = Range::new(0, char::MAX as i64);
     /// The lengths that compiled code accepts for an axis that is not constant.
     pub const EXTENT: Range = Range::new(0, i32::MAX as i64 - 1);

@@ -5,6 +5,7 @@ mod calls;
 pub mod cost;
 mod dead;
 mod delay;
+mod frame;
 mod fuse;
 mod interchange;
 mod jam;
@@ -58,6 +59,7 @@ pub fn optimise(b: &mut Builder, settings: &Settings) -> Vec<Stored> {
     tidy(b, "reduce strength");
     speculate::run(b, settings.speculation);
     tidy(b, "speculate");
+    frame::run(b);
     stored
 }
 

@@ -6,7 +6,7 @@ use xtl_runtime::{Builtin, Effect, Entry, Value};
 
 use super::eval::Tail;
 use super::staged::{Kind, Operand, Staged};
-use super::{Native, Out, Specialiser};
+use super::{Native, Origin, Out, Specialiser};
 use crate::jit::ir::Head;
 
 /// A built-in with all its arguments.
@@ -78,7 +78,7 @@ impl Specialiser<'_> {
         }
         self.rewind(&mark);
         self.span = span;
-        self.generic(&call)
+        self.generic(&call, true)
     }
 
     /// The built-ins that take or give values of any kind.
@@ -103,6 +103,15 @@ impl Specialiser<'_> {
                 let (position, tally) = (self.b.add_constant(position, -1), self.b.int(tally as i64));
                 self.b.check_index(position, tally);
                 self.box_at(boxes, position)?
+            }
+            (Partition, [keys, x]) if let Some((keys, x)) = self.operand(keys).zip(self.operand(x)) => {
+                return self.partition(call, &keys, &x);
+            }
+            (Tally, [boxes]) if let Some(count) = self.count_pieces(boxes) => Staged::Number(count),
+            (Disclose, [Staged::Held(var, _)])
+                if let Some(Origin::Box { boxes, position }) = self.origins.get(var).cloned() =>
+            {
+                return Ok(self.open_piece(&boxes, position));
             }
             (Signal | Panic, _) => return self.fail(),
             (Print, [x]) => self.print(x).map(|()| x.clone())?,

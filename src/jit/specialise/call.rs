@@ -233,6 +233,7 @@ impl Specialiser<'_> {
             return self.unsupported("its recursion needs too many versions");
         }
         let mut entry = self.junction(state, Some(source.span));
+        entry.is_recursive = true;
         self.detach(&mut entry, &[], cells)?;
         self.instances.push(Instance { entry, exit: None, in_progress: true, stale: false });
         self.b.unit.functions.push(Function {

@@ -1,6 +1,8 @@
 //! Where paths meet (after a branch, at the top of a loop, at either end of a function) values must take one
 //! form. A junction starts as the first value that reaches it and generalises to admit the others.
 
+use std::rc::Rc;
+
 use xtl_runtime::{Span, Storage};
 
 use super::staged::{Operand, Staged};
@@ -15,6 +17,8 @@ pub struct Junction {
     parts: Vec<Part>,
     /// The loop that it heads, or `None` if values reach it only once.
     cycle: Option<Span>,
+    /// It is the entry of a recursive function, whose depth tends to bound the lengths of its arguments.
+    pub is_recursive: bool,
 }
 
 #[derive(Clone)]
@@ -31,6 +35,8 @@ struct Part {
     second: Range,
     /// The range of its items is a guess, to be checked each time round.
     guessed: Option<Failure>,
+    /// So is the range of its first extent.
+    few_cells: Option<Failure>,
 }
 
 /// The most by which a counter moves in a step.
@@ -84,9 +90,14 @@ impl Specialiser<'_> {
         let part = |first: Staged| {
             let leaf = self.leaf(&first);
             let initial = leaf.as_ref().map_or(Range::ALL, |leaf| leaf.ty().range());
-            Part { first, leaf, varies: false, growths: 0, initial, second: initial, guessed: None }
+            Part { first, leaf, varies: false, growths: 0, initial, second: initial, guessed: None, few_cells: None }
         };
-        Junction { first: first.clone(), parts: first.leaves().into_iter().map(part).collect(), cycle }
+        Junction {
+            first: first.clone(),
+            parts: first.leaves().into_iter().map(part).collect(),
+            cycle,
+            is_recursive: false,
+        }
     }
 
     /// Gives a variable to each part that would mean nothing on the far side, where only `outer` is in scope.
@@ -122,11 +133,25 @@ impl Specialiser<'_> {
             let (Some(old), Some(new)) = (old, new) else {
                 return self.unsupported("a mutable variable or a lazy argument changes from call to call");
             };
-            let new = if part.guessed.is_some() && matches!(new, Leaf::Int(_)) {
+            let mut new = if part.guessed.is_some() && matches!(new, Leaf::Int(_)) {
                 Leaf::Int(new.ty().range().meet(Range::MODEST))
             } else {
                 new
             };
+            if let (Leaf::Array(old), Leaf::Array(new), Some(span)) = (&old, &mut new, junction.cycle) {
+                let (before, growth) = (old.extents[0], new.extents[0].hi - old.extents[0].hi);
+                if junction.is_recursive
+                    && part.few_cells.is_none()
+                    && before.within(Range::FEW)
+                    && (1..=LONGEST_STRIDE).contains(&growth)
+                {
+                    part.few_cells = self.guesses.dare(span, Guess::FewCells(place));
+                    changed |= part.few_cells.is_some();
+                }
+                if part.few_cells.is_some() {
+                    Rc::make_mut(new).extents[0] = Range::FEW;
+                }
+            }
             let mut leaf =
                 old.hull(&new).unwrap_or(if let Leaf::Held(_) = old { old.clone() } else { Leaf::Held(None) });
             if let Some(span) = junction.cycle.filter(|_| leaf != old) {
@@ -162,7 +187,10 @@ impl Specialiser<'_> {
                 Leaf::Int(widen(*old, *new, if part.guessed.is_some() { Range::MODEST } else { Range::ALL }))
             }
             (Leaf::Array(old), Leaf::Array(new)) => {
-                let extents = old.extents.iter().zip(&new.extents).map(|(old, new)| widen(*old, *new, Range::EXTENT));
+                let longest = |axis| if axis == 0 && part.few_cells.is_some() { Range::FEW } else { Range::EXTENT };
+                let extents: Vec<_> = (0..new.extents.len())
+                    .map(|axis| widen(old.extents[axis], new.extents[axis], longest(axis)))
+                    .collect();
                 part.growths += u32::from(new.range != old.range);
                 if !new.storage.is_int() {
                     return Leaf::array(new.storage, Range::of_storage(new.storage), extents);
@@ -218,6 +246,9 @@ impl Specialiser<'_> {
                 continue;
             }
             let operand = self.operand(&value).expect("only a held part admits anything else");
+            if let Some(failure) = part.few_cells {
+                self.b.check_range(operand.extents[0], Range::FEW, failure);
+            }
             match &part.leaf {
                 Some(Leaf::Array(ty)) if ty.is_short() => vars.extend(self.items(&operand)),
                 Some(Leaf::Array(ty)) => vars.push(self.pass_array(operand, ty, part.guessed)?),

@@ -6,10 +6,12 @@ mod call;
 mod control;
 mod edit;
 mod eval;
+mod filter;
 mod fold;
 mod higher;
 mod junction;
 mod nest;
+mod pieces;
 mod progression;
 mod region;
 mod runtime;
@@ -26,6 +28,7 @@ use xtl_runtime::Span;
 pub use region::{Code, Knowledge, Specialised, specialise};
 
 use self::call::{Activation, Instance};
+use self::pieces::Pieces;
 use self::progression::Progression;
 use self::staged::{Operand, Staged, Thunk};
 use super::build::{self, Builder};
@@ -124,6 +127,7 @@ enum Origin {
     },
     Transpose(Operand),
     Progression(Progression),
+    Pieces(Pieces),
     /// The box at a position, from 0, of a vector of boxes.
     Box {
         boxes: Staged,

@@ -85,7 +85,7 @@ impl<'a> Specialiser<'a> {
         Operand { var, kind, extents: shape.iter().map(|&length| self.b.int(length as i64)).collect() }
     }
 
-    fn nest(&self, rank: usize, outputs: Vec<Output>, order: Order) -> Nest {
+    pub fn nest(&self, rank: usize, outputs: Vec<Output>, order: Order) -> Nest {
         Nest { rank, outputs, backward: order == Order::Backward, spans: vec![self.span] }
     }
 

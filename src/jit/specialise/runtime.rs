@@ -134,7 +134,7 @@ impl Specialiser<'_> {
     }
 
     /// A call of which little is known.
-    pub fn generic(&mut self, call: &Application<'_>) -> Out<Staged> {
+    pub fn generic(&mut self, call: &Application<'_>, may_fail: bool) -> Out<Staged> {
         let contents = |arg: &Staged| if let Some(Leaf::Held(contents)) = self.leaf(arg) { contents } else { None };
         let boxed = call.args.iter().filter_map(contents).reduce(|a, b| a.hull(&b).map_or(a, Rc::new));
         let vector = |storage| Layout::Leaf(Leaf::array(storage, Range::of_storage(storage), [Range::EXTENT]));
@@ -148,7 +148,7 @@ impl Specialiser<'_> {
             _ => None,
         };
         if let Some((layout, mismatch)) = likely.zip(self.dare(Guess::Layout)) {
-            return self.call_runtime(call, [layout.clone(), layout], mismatch, true);
+            return self.call_runtime(call, [layout.clone(), layout], mismatch, may_fail);
         }
         let contents = match call.builtin {
             Builtin::Enclose | Builtin::Partition => self.contents_layout(&call.args[call.args.len() - 1]).map(Rc::new),
@@ -156,7 +156,7 @@ impl Specialiser<'_> {
             _ => boxed,
         };
         let held = Layout::Leaf(Leaf::Held(contents));
-        self.call_runtime(call, [held.clone(), held], Failure::Error, true)
+        self.call_runtime(call, [held.clone(), held], Failure::Error, may_fail)
     }
 
     /// The layout that this value and others like it will have when they come out of a box.

@@ -1,4 +1,4 @@
-//! Searches, orders, filters and radixes: loops where they are short, and otherwise calls whose results have
+//! Searches, orders and radixes: loops where they are short, and otherwise calls whose results have
 //! a known rank and range.
 
 use xtl_runtime::Builtin;
@@ -7,7 +7,7 @@ use xtl_runtime::scalar::BinaryOp;
 use super::builtin::Application;
 use super::nest::Order;
 use super::staged::{Kind, Operand, Staged};
-use super::{Native, Origin, Specialiser};
+use super::{Native, Specialiser};
 use crate::jit::build::Builder;
 use crate::jit::ir::{Binary, Leaf, Range, Var, Vars};
 use crate::jit::rule::Rule;
@@ -138,7 +138,7 @@ impl Specialiser<'_> {
     }
 
     /// The leaf of `x` with another range of lengths along one axis.
-    fn resized(&self, x: &Operand, axis: usize, lengths: Range) -> Leaf {
+    pub fn resized(&self, x: &Operand, axis: usize, lengths: Range) -> Leaf {
         let mut ty = (**self.b.array(x.var)).clone();
         ty.extents[axis] = lengths;
         Leaf::Array(ty.into())
@@ -157,44 +157,6 @@ impl Specialiser<'_> {
             _ => self.leaf_of(Kind::Int, Range::new(1, tally.hi.max(1)), &x.extents[axis..=axis]),
         };
         self.typed(call, leaf, true)
-    }
-
-    pub fn replicate(&mut self, call: &Application<'_>, counts: &Operand, x: &Operand) -> Native {
-        let Some(axis) = call.axis(x).filter(|_| counts.kind == Kind::Int && counts.rank() <= 1) else {
-            return Ok(None);
-        };
-        let (tally, times) = (x.extents[axis], self.b.range(counts.var));
-        if let Some(times) = counts.as_int().filter(|_| times.within(Range::new(1, 1 << 16))) {
-            let total = self.b.binary(Binary::Mul, tally, times);
-            self.require_extent(total)?;
-            return Ok(Some(self.reindexed(x, axis, &[total], |b, index| b.binary(Binary::Div, index[0], times))));
-        }
-        let is_mask = counts.rank() == 1 && times.within(Range::BOOL);
-        if is_mask {
-            self.same_shape(&counts.extents, &[tally])?;
-        }
-        let most = self.b.range(tally).hi.saturating_mul(times.hi.max(0)).min(Range::EXTENT.hi);
-        let result = self.typed(call, self.resized(x, axis, Range::new(0, most)), !is_mask)?;
-        if let Some(result) = result.as_ref().filter(|_| is_mask && x.rank() == 1) {
-            self.origins.insert(result.var, Origin::Filter { mask: counts.clone(), data: x.clone() });
-        }
-        Ok(result)
-    }
-
-    pub fn positions_of(&mut self, call: &Application<'_>, mask: &Operand) -> Native {
-        let (&[tally], Kind::Int) = (&mask.extents[..], mask.kind) else { return Ok(None) };
-        let (most, is_mask) = (self.b.range(tally).hi.max(1), self.b.range(mask.var).within(Range::BOOL));
-        let positions = Range::new(1, most);
-        let result = self.typed(
-            call,
-            Leaf::array(positions.storage(), positions, [Range::new(0, most.min(Range::EXTENT.hi))]),
-            !is_mask,
-        )?;
-        if let Some(result) = result.as_ref().filter(|_| is_mask) {
-            let data = self.build(&[tally], Kind::Int, |b, index| b.add_constant(index[0], 1));
-            self.origins.insert(result.var, Origin::Filter { mask: mask.clone(), data });
-        }
-        Ok(result)
     }
 
     pub fn encode(&mut self, call: &Application<'_>, radixes: &Operand, x: &Operand) -> Native {

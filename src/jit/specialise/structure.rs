@@ -127,7 +127,7 @@ impl Specialiser<'_> {
     }
 
     /// A run of cells. One of a stored array shares its items.
-    fn run(&mut self, x: &Operand, axis: usize, start: Var, count: Var) -> Operand {
+    pub fn run(&mut self, x: &Operand, axis: usize, start: Var, count: Var) -> Operand {
         let extents = replaced(&x.extents, axis, &[count]);
         let is_small_part = self.is_computed(x.var) && self.b.range(count).hi <= self.b.range(x.extents[0]).lo / 2;
         if axis == 0 && !is_small_part && !self.is_short(x) && self.short_shape(&extents).is_none() {

@@ -126,7 +126,7 @@ impl Plan {
             }
             (Op::Binary(MulLow), _) if self.base <= 4 => Form::Packed(4),
             (Op::Binary(MulLow | MulHigh | UnsignedDiv) | Op::Checked(Mul, _) | Op::Maths(_), _) => Form::Split,
-            (Op::Unary(Unary::CountOnes), _) => Form::Split,
+            (Op::Unary(Unary::CountOnes | Unary::TrailingZeros), _) => Form::Split,
             (Op::Checked(..), _) => Form::Packed(8),
             (Op::Unary(Unary::ToFloat), &[x]) if !unit.ty(x).range().within(EXACT_IN_FLOAT) => Form::Split,
             (Op::Unary(Unary::ToInt { .. }), _) if !unit.ty(stmt.results[0]).range().within(EXACT_IN_FLOAT) => {

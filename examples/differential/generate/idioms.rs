@@ -1,0 +1,111 @@
+//! Idioms for which the JIT has a rule, and near misses of them.
+
+use super::Generator;
+
+impl Generator {
+    /// A whole expression, which reads no variable.
+    pub(super) fn idiom(&mut self) -> String {
+        match self.random.below(6) {
+            0 => self.divisor_count(),
+            1 => self.roots(),
+            2 => self.progression(),
+            3 => self.short_filter(),
+            4 => self.pieces(),
+            _ => self.backtracking(),
+        }
+    }
+
+    /// A vector of Ints from `lo` to `hi`, whose length may be known only when the program runs.
+    fn rolled_vector(&mut self, lengths: &[i64], lo: i64, hi: i64) -> String {
+        let length = self.random.pick(lengths);
+        let length =
+            if self.random.percent(40) { format!("((r_oll! {}) - 1)", length + 1) } else { length.to_string() };
+        format!("({} + r_oll! {length} r_eshape {})", lo - 1, hi - lo + 1)
+    }
+
+    fn divisor_count(&mut self) -> String {
+        let (first, stride) = (self.random.between(0, 3), self.random.pick(&[1, 1, 2, 5]));
+        let mut divisors: Vec<i64> =
+            (0..self.random.between(5, 12)).map(|place| 1 << (first + place * stride)).collect();
+        if self.random.percent(25) {
+            divisors[3] = self.random.pick(&[1, 2, 6, 1 << 62]);
+        }
+        let divisors: Vec<_> = divisors.iter().map(i64::to_string).collect();
+        let (scale, lo) = (self.random.pick(&[1, 4, 1i64 << 40]), self.random.pick(&[-300, 0, 1]));
+        let numbers = self.rolled_vector(&[3, 40, 200], lo, 300);
+        format!("'+ r_/_2 0 = ({scale} * {numbers}) 'm_od t_able {}", divisors.join(" "))
+    }
+
+    fn roots(&mut self) -> String {
+        let lengths = [1, 2, 9, 31, 64, 65, 127, 128, 131, 300];
+        let lo = self.random.pick(&[0, 0, 0, 1, -1]);
+        let (x, y) = (self.rolled_vector(&lengths, lo, 200), self.rolled_vector(&lengths, 1, 9));
+        let body = self.random.pick(&[
+            "'+ r_/_2 s_qrt (x '- t_able y) ^ 2",
+            "'+ r_/ 1.0 / s_qrt 0.5 + (y '* t_able x) ^ 2",
+            "'+ r_/_2 (x '+ t_able y) / s_qrt x '* t_able y",
+            "'m_ax r_/_2 (s_qrt x '+ t_able y) - s_qrt x '* t_able y",
+            "1.0 / s_qrt x * x",
+            "l_og (e_xp n_eg 9.0 * x) + s_qrt a_bs x",
+            "'+ r_/ f_loor s_qrt s_qrt x",
+            "'+ s_\\ f_loor s_qrt 1.0 + r_ev x",
+            "s_qrt (f_loor y) s_elect 9 t_ake x c_at 1.0",
+            "s_qrt 1 o_- x c_at y",
+        ]);
+        format!("(f_loat {x}) {{ x y -> {body} }} f_loat {y}")
+    }
+
+    fn progression(&mut self) -> String {
+        let mut run = format!("{} n", self.random.pick(&["r_ange", "o_ffsets"]));
+        for _ in 0..self.random.between(1, 3) {
+            let amount = self.random.pick(&["n", "3", "-2", "0", "(n - 20)", "1073741824", "4611686018427387904"]);
+            let op = self.random.pick(&["+", "-", "*"]);
+            run =
+                if self.random.percent(50) { format!("{amount} {op} {run}") } else { format!("({run}) {op} {amount}") };
+        }
+        let reader = self.random.pick(&["'+ r_/", "'+ r_/ -2 0 1 3 20 m_ember?", "t_ally", "'+ r_/ 7 >"]);
+        format!("'{{ n -> {reader} {run} }} e_ach {}", self.rolled_vector(&[2, 20], 0, 40))
+    }
+
+    fn short_filter(&mut self) -> String {
+        let (items, cut) =
+            (self.rolled_vector(&[0, 1, 5, 16, 17, 33, 63, 64, 65], 1, 9), self.random.pick(&[0, 1, 5, 8, 9]));
+        let kept = self.random.pick(&[
+            "w_here m",
+            "m r_eplicate v",
+            "m r_eplicate r_ev v * 1000",
+            "m r_eplicate 9 d_iv v - 1",
+        ]);
+        let reader =
+            self.random.pick(&["", "r_ev", "'- r_/ 0 c_at", "f_irst", "'{ x -> x * t_ally v } e_ach", "0.5 * f_loat"]);
+        format!("{{ v -> m := v > {cut}; {reader} {kept} }} {items}")
+    }
+
+    fn pieces(&mut self) -> String {
+        let (lo, hi) = self.random.pick(&[(0, 1), (0, 1), (0, 3), (1, 2), (0, 0), (-1, 30)]);
+        let keys = self.rolled_vector(&[1, 4, 17, 64, 300], lo, hi);
+        let whole = self.random.pick(&["k", "r_ange t_ally k", "k '+ t_able 1 2", "0.5 * f_loat k", "r_ange 17"]);
+        let piece = self.random.pick(&[
+            "t_ally p",
+            "'+ r_/ r_avel p",
+            "'- r_/ r_avel p",
+            "f_irst r_avel r_ev p",
+            "2 s_elect r_avel p",
+        ]);
+        let each = format!("'{{ b -> p := d_isclose b; {piece} }} e_ach all");
+        let reader = self.random.pick(&[each.as_str(), each.as_str(), "t_ally all", "'{ r_ev d_isclose _r } m_ap all"]);
+        format!("{{ k -> all := k p_artition {whole}; {reader} }} {keys}")
+    }
+
+    fn backtracking(&mut self) -> String {
+        let (depth, choices) = self.random.pick(&[(3, 5), (4, 4), (2, 20), (66, 1), (20, 1)]);
+        let longer =
+            self.random.pick(&["c c_at path", "path c_at c", "(path c_at c) a_mend (1, c)", "c c_at c c_at path"]);
+        let free = self.random.pick(&["w_here n_ot all m_ember? path", "(0 < all + t_ally path) r_eplicate all"]);
+        let leaf = self.random.pick(&["1", "'+ r_/ path * r_ange t_ally path", "'+ r_/ w_here path > 1"]);
+        let search = format!(
+            "s_earch := {{ path -> {depth} <= t_ally path ? {leaf}; '+ r_/ '{{ c -> s_earch {longer} }} e_ach {free} }}"
+        );
+        format!("{{ all -> {search}; s_earch r_oll! {} r_eshape 3 }} r_ange {choices}", self.random.between(0, 2))
+    }
+}
