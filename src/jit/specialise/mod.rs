@@ -81,8 +81,9 @@ struct Specialiser<'a> {
     /// A guess at the length of an axis that is not constant.
     typical_extent: i64,
     fuel: usize,
-    /// The nanoseconds that it may take, which grow with what it finds to gain.
+    /// The nanoseconds that it may take, besides a share of the most that it has found to gain.
     allowance: f64,
+    most_gain: f64,
     /// The application being specialised.
     span: Span,
 
@@ -115,6 +116,7 @@ struct Specialiser<'a> {
     sure_repeats: f64,
     /// An estimate of the nanoseconds that compiling saves over the evaluator.
     saving: f64,
+    sure_saving: f64,
 }
 
 /// How an array was made, where a consumer can do without the array itself.
@@ -139,7 +141,7 @@ struct Mark {
     builder: build::Mark,
     cells: Vec<Staged>,
     forced: usize,
-    saving: f64,
+    savings: [f64; 2],
 }
 
 impl Specialiser<'_> {
@@ -158,7 +160,7 @@ impl Specialiser<'_> {
 
     fn spend(&mut self) -> Out<()> {
         self.fuel = self.fuel.saturating_sub(1);
-        if self.effort_ns() > self.allowance && !self.eager {
+        if self.effort_ns() > self.allowance + self.most_gain * SHARE_FOR_LOOKING && !self.eager {
             return self.unsupported(TOO_EARLY);
         }
         let is_too_large = self.fuel == 0 || self.b.vars.len() > 4 * FUEL || self.b.depth() > DEEPEST_SCOPE;
@@ -196,13 +198,13 @@ impl Specialiser<'_> {
     }
 
     fn mark(&self) -> Mark {
-        Mark { builder: self.b.mark(), cells: self.cells.clone(), forced: self.forced.len(), saving: self.saving }
+        Mark { builder: self.b.mark(), cells: self.cells.clone(), forced: self.forced.len(), savings: [self.saving, self.sure_saving] }
     }
 
     fn rewind(&mut self, mark: &Mark) {
         self.b.rewind(&mark.builder);
         self.restore(mark);
-        self.saving = mark.saving;
+        [self.saving, self.sure_saving] = mark.savings;
     }
 
     /// Forgets the assignments and lazy arguments of a block that has been closed.
@@ -214,7 +216,8 @@ impl Specialiser<'_> {
     /// Notes that compiling the code being built saves this many nanoseconds each time that it runs.
     fn earn(&mut self, nanoseconds: f64) {
         self.saving += self.repeats * nanoseconds;
-        self.allowance += self.sure_repeats * nanoseconds * SHARE_FOR_LOOKING;
+        self.sure_saving += self.sure_repeats * nanoseconds;
+        self.most_gain = self.most_gain.max(self.sure_saving);
     }
 
     /// Builds the body of a loop that takes at least, and is expected to take, these numbers of steps.

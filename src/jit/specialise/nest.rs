@@ -12,6 +12,8 @@ use crate::jit::ir::{Binary, Exit, Failure, Layout, Leaf, Nest, Output, Range, S
 /// The evaluator's time for an item of one primitive, and for the primitive itself, in nanoseconds.
 const ITEM_NS: f64 = 0.5;
 const PRIMITIVE_NS: f64 = 30.0;
+/// Compiled code's time for an item that it stores.
+const STORED_ITEM_NS: f64 = 0.4;
 /// The most statements that a short loop over a user's function is unrolled into.
 const UNROLLED_SIZE: usize = 200;
 
@@ -71,6 +73,13 @@ impl<'a> Specialiser<'a> {
 
     pub fn credit(&mut self, extents: &[Var]) {
         self.earn(PRIMITIVE_NS + ITEM_NS * self.expected_count(extents));
+    }
+
+    /// Takes back most of the credit for an array that compiled code has to store, as the evaluator does.
+    pub fn debit(&mut self, array: &Operand) {
+        if self.is_computed(array.var) {
+            self.saving = (self.saving - STORED_ITEM_NS * self.expected_count(&array.extents)).max(PRIMITIVE_NS);
+        }
     }
 
     /// The items of a short operand.

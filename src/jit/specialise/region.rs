@@ -49,7 +49,9 @@ pub struct Specialised {
     pub is_bounded: bool,
 }
 
-const SHORTEST_LOOK_NS: f64 = 300_000.0;
+/// The time for a look at code that has shown no gain yet, which shrinks while looks come to nothing.
+const FIRST_LOOK_NS: f64 = 250_000.0;
+const SHORTEST_LOOK_NS: f64 = 50_000.0;
 /// A guess at the length of an axis, where nothing suggests more.
 const TYPICAL_EXTENT: i64 = 32;
 /// The most top-level statements in one region.
@@ -72,7 +74,8 @@ pub fn specialise<'a>(
         eager,
         typical_extent: typical_extent.max(TYPICAL_EXTENT),
         fuel: FUEL,
-        allowance: SHORTEST_LOOK_NS + heat,
+        allowance: (FIRST_LOOK_NS - *effort).max(SHORTEST_LOOK_NS) + heat,
+ most_gain: 0.0,
         span,
         defined: Default::default(),
         mutables,
@@ -89,6 +92,7 @@ pub fn specialise<'a>(
         repeats: 1.0,
         sure_repeats: 1.0,
         saving: 0.0,
+ sure_saving: 0.0,
     };
     let outcome = s.region(code, inputs);
     *effort += s.effort_ns();
@@ -155,6 +159,9 @@ impl Specialiser<'_> {
                 self.eval(expr, &frame, None)?
             }
         };
+        for leaf in result.leaves().iter().filter(|leaf| matches!(leaf, Staged::Array(_))) {
+            self.operand(leaf).inspect(|array| self.debit(array));
+        }
         let mut results = Vars::new();
         let outputs = self.with_cells(result, self.mutables.len());
         let output = Layout::Node(

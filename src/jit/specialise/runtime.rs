@@ -225,7 +225,7 @@ impl Specialiser<'_> {
         });
         let task = Task::Multiply(sources.each_ref().map(|source| source.1));
         let layout = Layout::Leaf(self.leaf_of(Kind::Float, Range::ALL, extents));
-        self.credit(extents);
+        self.credit(&[]);
         self.b.fire(Rule::MatrixProduct);
         let product = self.site(
             task,
