@@ -10,7 +10,7 @@ pub enum Guess {
     NarrowState(usize),
     /// This argument of a recursive function keeps to a few cells.
     FewCells(usize),
-    /// A rounded Float, an item of unknown range or a character's code is small.
+    /// A rounded Float, an item of unknown range or a character's code is small, or an item to be sorted finite.
     Small,
     PositiveDivisor,
     /// An array has items, so the kind of an empty result does not matter.

@@ -5,12 +5,15 @@ use super::Generator;
 impl Generator {
     /// A whole expression, which reads no variable.
     pub(super) fn idiom(&mut self) -> String {
-        match self.random.below(6) {
+        match self.random.below(9) {
             0 => self.divisor_count(),
             1 => self.roots(),
             2 => self.progression(),
             3 => self.short_filter(),
             4 => self.pieces(),
+            5 => self.least(),
+            6 => self.histogram(),
+            7 => self.guarded_recursion(),
             _ => self.backtracking(),
         }
     }
@@ -95,6 +98,44 @@ impl Generator {
         let each = format!("'{{ b -> p := d_isclose b; {piece} }} e_ach all");
         let reader = self.random.pick(&[each.as_str(), each.as_str(), "t_ally all", "'{ r_ev d_isclose _r } m_ap all"]);
         format!("{{ k -> all := k p_artition {whole}; {reader} }} {keys}")
+    }
+
+    fn least(&mut self) -> String {
+        let vector = self.rolled_vector(&[1, 3, 12, 17, 40, 300], -3, 20);
+        let items = self.random.pick(&[
+            "v",
+            "v",
+            "0.5 * f_loat v",
+            "0.0 * f_loat v",
+            "9223372036854775807 - a_bs v",
+            "1e308 * f_loat v",
+            "(1e308 * f_loat v) - 1e308 * f_loat v",
+            "[]U_CHAR 100 + v",
+        ]);
+        let first = self.random.pick(&["f_irst", "1 t_ake", "2 t_ake", "3 t_ake", "12 t_ake", "13 t_ake", "-2 t_ake"]);
+        let least = format!("{first} {} {items}", self.random.pick(&["g_rade", "s_ort"]));
+        match self.random.percent(70) {
+            true => format!("{{ v -> {least} }} {vector}"),
+            false => format!("1 '{{ v -> {least} }} r_ank 21 {} r_eshape 1 c_at {vector}", self.random.pick(&[4, 18])),
+        }
+    }
+
+    fn histogram(&mut self) -> String {
+        let (lo, hi) = self.random.pick(&[(0, 1), (1, 9), (-130, 130), (0, 40_000)]);
+        let (items, keys) =
+            (self.rolled_vector(&[0, 1, 17, 300], lo - 2, hi + 2), self.rolled_vector(&[1, 17, 70], lo, hi));
+        let keys = self.random.pick(&[keys.as_str(), "(o_ffsets 50)", "(3 * r_ange 20)"]);
+        let (axis, test) = (self.random.pick(&["", "_2"]), self.random.pick(&["=", "=", "=", "<"]));
+        format!("{keys} {{ k v -> '+ r_/{axis} k '{test} t_able v }} {items}")
+    }
+
+    fn guarded_recursion(&mut self) -> String {
+        let guard =
+            self.random.pick(&["t = 0 ? 1", "t < 0 ? 0", "t > 20 ? 60 d_iv t - 25", "0 = t m_od 5 ? i s_elect v"]);
+        let (depth, op) = (self.random.between(1, 8), self.random.pick(&["+", "m_ax", "-"]));
+        let calls = format!("((i + 1) w_alk t - i s_elect v) {op} (i + 1) w_alk t");
+        let walk = format!("w_alk := {{ i t -> {guard}; i > {depth} ? t; {calls} }}");
+        format!("{{ v -> {walk}; 1 w_alk r_oll! 20 }} {}", self.rolled_vector(&[8, 9, 20], -4, 9))
     }
 
     fn backtracking(&mut self) -> String {

@@ -133,7 +133,8 @@ impl<'a> Specialiser<'a> {
             return Ok(None);
         }
         if self.scalar_op(f) == Some(BinaryOp::Add)
-            && let Some(sum) = self.sum_progression(x)
+            && let &[axis] = &axes[..]
+            && let Some(sum) = self.sum_progression(x).or_else(|| self.histogram(x, axis))
         {
             return Ok(Some(sum));
         }

@@ -1,11 +1,12 @@
 //! The built-ins that call a function for each item, each subarray or each step, with the function inlined.
 
 use smallvec::smallvec;
+use xtl_runtime::scalar::BinaryOp;
 use xtl_runtime::{Array, Builtin, Storage, Value};
 
 use super::nest::{Order, RANK_CHANGES};
 use super::staged::{Kind, Operand, Staged};
-use super::{Native, Out, Specialiser, Stop};
+use super::{Native, Origin, Out, Specialiser, Stop};
 use crate::jit::guess::Guess;
 use crate::jit::ir::{Binary, Exit, Failure, Layout, Leaf, Range, Var, Vars};
 
@@ -111,6 +112,12 @@ impl Specialiser<'_> {
         if f.as_builtin().is_some() {
             self.saving = saving;
             self.credit(&extents);
+        }
+        if self.scalar_op(f) == Some(BinaryOp::Equal)
+            && (x.rank(), y.rank(), x.kind) == (1, 1, y.kind)
+            && x.kind != Kind::Float
+        {
+            self.origins.insert(table.var, Origin::Equalities([x.clone(), y.clone()]));
         }
         Ok(Some(table))
     }

@@ -9,8 +9,10 @@ mod eval;
 mod filter;
 mod fold;
 mod higher;
+mod histogram;
 mod junction;
 mod nest;
+mod order;
 mod pieces;
 mod progression;
 mod region;
@@ -130,6 +132,13 @@ enum Origin {
     Transpose(Operand),
     Progression(Progression),
     Pieces(Pieces),
+    /// A sorted vector, or else its grade.
+    Order {
+        source: Operand,
+        is_grade: bool,
+    },
+    /// The `=` table of two vectors of Ints or characters.
+    Equalities([Operand; 2]),
     /// The box at a position, from 0, of a vector of boxes.
     Box {
         boxes: Staged,
@@ -198,7 +207,12 @@ impl Specialiser<'_> {
     }
 
     fn mark(&self) -> Mark {
-        Mark { builder: self.b.mark(), cells: self.cells.clone(), forced: self.forced.len(), savings: [self.saving, self.sure_saving] }
+        Mark {
+            builder: self.b.mark(),
+            cells: self.cells.clone(),
+            forced: self.forced.len(),
+            savings: [self.saving, self.sure_saving],
+        }
     }
 
     fn rewind(&mut self, mark: &Mark) {

@@ -75,7 +75,7 @@ pub fn specialise<'a>(
         typical_extent: typical_extent.max(TYPICAL_EXTENT),
         fuel: FUEL,
         allowance: (FIRST_LOOK_NS - *effort).max(SHORTEST_LOOK_NS) + heat,
- most_gain: 0.0,
+        most_gain: 0.0,
         span,
         defined: Default::default(),
         mutables,
@@ -92,7 +92,7 @@ pub fn specialise<'a>(
         repeats: 1.0,
         sure_repeats: 1.0,
         saving: 0.0,
- sure_saving: 0.0,
+        sure_saving: 0.0,
     };
     let outcome = s.region(code, inputs);
     *effort += s.effort_ns();

@@ -1,7 +1,6 @@
-//! Searches, orders and radixes: loops where they are short, and otherwise calls whose results have
+//! Searches and radixes: loops where they are short, and otherwise calls whose results have
 //! a known rank and range.
 
-use xtl_runtime::Builtin;
 use xtl_runtime::scalar::BinaryOp;
 
 use super::builtin::Application;
@@ -117,46 +116,11 @@ impl Specialiser<'_> {
         }))
     }
 
-    /// Batcher's odd-even merge sort, which has no branches and so can run in lanes.
-    fn sort_in_registers(&mut self, x: &Operand) -> Operand {
-        self.b.fire(Rule::SortingNetwork);
-        let mut items = self.items(x);
-        let count = items.len();
-        for run in (0..count.next_power_of_two().ilog2()).map(|power| 1 << power) {
-            for gap in std::iter::successors(Some(run), |gap| (*gap > 1).then_some(gap / 2)) {
-                let firsts = (gap % run..count).step_by(2 * gap).flat_map(|start| start..start + gap);
-                for first in
-                    firsts.filter(|first| first + gap < count && first / (2 * run) == (first + gap) / (2 * run))
-                {
-                    let pair = (items[first], items[first + gap]);
-                    [items[first], items[first + gap]] =
-                        [Binary::Min, Binary::Max].map(|op| self.b.binary(op, pair.0, pair.1));
-                }
-            }
-        }
-        self.pack(x.kind, &[count], &items)
-    }
-
     /// The leaf of `x` with another range of lengths along one axis.
     pub fn resized(&self, x: &Operand, axis: usize, lengths: Range) -> Leaf {
         let mut ty = (**self.b.array(x.var)).clone();
         ty.extents[axis] = lengths;
         Leaf::Array(ty.into())
-    }
-
-    /// `s_ort`, `u_nique` and `g_rade`.
-    pub fn order(&mut self, call: &Application<'_>, x: &Operand) -> Native {
-        let Some(axis) = call.axis(x) else { return Ok(None) };
-        let tally = self.b.range(x.extents[axis]);
-        let leaf = match call.builtin {
-            Builtin::Sort if x.rank() == 1 && x.kind != Kind::Float && tally.lo > 0 && self.is_short(x) => {
-                return Ok(Some(self.sort_in_registers(x)));
-            }
-            Builtin::Sort => self.resized(x, axis, tally),
-            Builtin::Unique => self.resized(x, axis, Range::new(tally.lo.min(1), tally.hi)),
-            _ => self.leaf_of(Kind::Int, Range::new(1, tally.hi.max(1)), &x.extents[axis..=axis]),
-        };
-        self.typed(call, leaf, true)
     }
 
     pub fn encode(&mut self, call: &Application<'_>, radixes: &Operand, x: &Operand) -> Native {

@@ -63,8 +63,9 @@ impl Specialiser<'_> {
     pub fn first(&mut self, call: &Application<'_>, x: &Operand) -> Native {
         let Some(axis) = call.axis(x) else { return Ok((x.rank() == 0 && call.axes.is_empty()).then(|| x.clone())) };
         self.require_range(x.extents[axis], Range::from(1))?;
-        let zero = self.b.int(0);
-        Ok(Some(self.cell_at(x, axis, zero)))
+        let (zero, one) = (self.b.int(0), self.b.int(1));
+        let x = self.select_least(x, one).unwrap_or_else(|| x.clone());
+        Ok(Some(self.cell_at(&x, axis, zero)))
     }
 
     /// The same items under a shape that has as many.
@@ -150,6 +151,9 @@ impl Specialiser<'_> {
 
     pub fn take(&mut self, call: &Application<'_>, count: &Operand, x: &Operand) -> Native {
         let Some((count, (axis, x))) = count.as_int().zip(self.with_axis(call, x)) else { return Ok(None) };
+        if let Some(least) = self.select_least(&x, count) {
+            return Ok(Some(least));
+        }
         let ((count, from_end), tally, zero) = (self.direction(count)?, x.extents[axis], self.b.int(0));
         self.require_extent(count)?;
         let enough = self.b.binary(Binary::AtMost, count, tally);
