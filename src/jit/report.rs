@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use xtl_runtime::{Span, parallel};
+use xtl_runtime::{Span, Storage, parallel};
 
 use super::build::Builder;
-use super::ir::{Block, Layout, Op, Range, Stmt, Task, Unit};
+use super::ir::{Block, Layout, Leaf, Op, Range, Stmt, Task, Type, Unit};
 use super::passes::vectorise::Plans;
 use super::passes::{Stored, Why};
 use super::rule::Rule;
@@ -61,12 +61,13 @@ impl Report {
         for (index, function) in b.functions.iter().enumerate() {
             notes.span = function.span;
             if index > 0 {
-                let params: Vec<_> = function.body.params.iter().map(|&param| b.ty(param).to_string()).collect();
-                notes.add(function.span, format!("{} is a native function of {}", function.name, params.join(", ")));
+                let params: Vec<_> = function.body.params.iter().map(|&param| in_words(b.ty(param))).collect();
+                notes.add(function.span, format!("{} is a native function of {}", function.name, params.join("; ")));
             }
             notes.block(&function.body, false, false);
         }
-        let inputs = inputs.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        let word = |leaf: &Leaf| if *leaf == Leaf::Char { "a character".to_owned() } else { in_words(&leaf.ty()) };
+        let inputs = inputs.iter().flat_map(Layout::leaves).map(word).collect::<Vec<_>>().join("; ");
         self.units.drain(..self.units.len().saturating_sub(MOST_UNITS));
         self.units.push(UnitReport { span, inputs, rules: notes.rules, notes: notes.notes, code });
     }
@@ -112,6 +113,33 @@ impl Report {
             );
         }
         text.trim_end().to_owned()
+    }
+}
+
+fn in_words(ty: &Type) -> String {
+    let between = |range: Range| match range {
+        Range { lo, hi } if lo == hi => format!(" equal to {lo}"),
+        Range::ALL => String::new(),
+        Range { lo, hi: i64::MAX } => format!(" from {lo}"),
+        Range { lo, hi } => format!(" from {lo} to {hi}"),
+    };
+    let length = |range: &Range| match range.constant() {
+        Some(length) => length.to_string(),
+        None if range.hi < Range::EXTENT.hi => format!("up to {}", range.hi),
+        None => "n".to_owned(),
+    };
+    match ty {
+        Type::Int(range) => format!("an Int{}", between(*range)),
+        Type::Float => "a Float".to_owned(),
+        Type::Held => "a value of any shape".to_owned(),
+        Type::Array(array) => {
+            let shape = array.extents.iter().map(length).collect::<Vec<_>>().join(" by ");
+            match array.storage {
+                Storage::F64 => format!("{shape} Floats"),
+                Storage::Char => format!("{shape} characters"),
+                ints => format!("{shape} Ints{} in {} bits", between(array.range), 8 * ints.width()),
+            }
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use crate::{Array, Int, Result, Storage, Value, by_int, parallel};
 
 /// A Float sum or product folds this many prefixes from the right; later ones extend the one before.
 pub const EXACT_PREFIXES: usize = 1024;
+const THREADED_SUMS: usize = 1 << 16;
 
 /// `None` if there is no loop for these items, or one of them fails.
 pub fn fold(op: BinaryOp, x: &Array, axis: usize) -> Result<Option<Value>> {
@@ -133,6 +134,10 @@ fn fold_ints(op: BinaryOp, x: &Array, along: Axis) -> Result<Option<Array>> {
         }
         _ => return Ok(None),
     };
+    if op == Add && along.len == x.len() && x.len() >= THREADED_SUMS {
+        let sums = by_int!(x.storage(), S => by_int!(storage, T => Array::build(x.shape(), |out| running_sums::<S, T>(x.items(), out))));
+        return sums.map(Some);
+    }
     let mut result = x.clone().into_unique(storage)?;
     by_int!(storage, T => {
         let items = result.items_mut::<T>();
@@ -143,12 +148,34 @@ fn fold_ints(op: BinaryOp, x: &Array, along: Axis) -> Result<Option<Array>> {
         }
         match running {
             Add => accumulate(items, along, 1, T::wrapping_add),
+            NotEqual => accumulate(items, along, 1, |total, n| total ^ n),
+            Equal => accumulate(items, along, 1, |total, n| total ^ (n ^ 1)),
             Max => accumulate(items, along, 1, T::max),
             Min => accumulate(items, along, 1, T::min),
             _ => accumulate(items, along, 1, |total, n| T::truncate(running.on_ints(total.wide(), n.wide()).unwrap_or(0))),
         }
     });
     Ok(Some(result))
+}
+
+/// Each thread takes a part, once the sums of the parts before it are known. None of them overflows.
+fn running_sums<S: Int, T: Int>(items: &[S], out: &mut [T]) {
+    let part = items.len().div_ceil(parallel::threads());
+    // Every thread helps with every part's sum, since the last part needs none.
+    let share = part.div_ceil(parallel::threads());
+    let before_last = items[..(items.len() - 1) / part * part].chunks(part);
+    let mut sums: Vec<_> = before_last.flat_map(|part| part.chunks(share)).map(|run| (run, 0)).collect();
+    parallel::for_each(&mut sums, &|_, (run, sum)| {
+        *sum = widest!(run.iter().fold(0, |sum, n| n.wide().wrapping_add(sum)))
+    });
+    parallel::for_chunks(out, part, &|start, out| {
+        let earlier = &sums[..start / part * part.div_ceil(share)];
+        let mut total = earlier.iter().fold(0, |total: i64, run| total.wrapping_add(run.1));
+        for (slot, n) in out.iter_mut().zip(&items[start..]) {
+            total = total.wrapping_add(n.wide());
+            *slot = T::truncate(total);
+        }
+    });
 }
 
 /// Folding every prefix from the right folds every run of neighbours. Following the least and greatest fold

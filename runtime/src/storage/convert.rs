@@ -150,14 +150,17 @@ impl Array {
         self.copy_from(head, source, 0, filled - head);
         by_width!(self.storage(), T => {
             // Copies double in length only while their source stays in the cache.
-            let mut period = filled;
-            while filled < len {
-                let (done, rest) = self.items_mut::<T>()[..len].split_at_mut(filled);
-                let count = period.min(rest.len());
+            let items = &mut self.items_mut::<T>()[..len];
+            while filled < len && filled * size_of::<T>() < 8192 {
+                let (done, rest) = items.split_at_mut(filled);
+                let count = filled.min(rest.len());
                 rest[..count].clone_from_slice(&done[..count]);
                 filled += count;
-                period = if period * size_of::<T>() < 8192 { filled } else { period };
             }
+            let (period, rest) = items.split_at_mut(filled);
+            T::fill_chunks(period, rest, (CHUNK_BYTES / size_of::<T>()).next_multiple_of(filled.max(1)), &|period, _, rest| {
+                rest.chunks_mut(period.len().max(1)).for_each(|copy| copy.clone_from_slice(&period[..copy.len()]));
+            });
         })
     }
 

@@ -37,6 +37,14 @@ proptest! {
     }
 
     #[test]
+    fn running_sums_on_threads(len in prop_oneof![20 => 2..9usize, 1 => 65_530..70_000usize], bits in 0..40u32, threads in 1..9usize) {
+        xtl_runtime::parallel::set_threads(threads);
+        let items: Vec<i64> = (0..len as i64).map(|n| (n * n % 101 - 50) << bits).collect();
+        let sums: Vec<_> = items.iter().scan(0, |total, n| { *total += n; Some(*total) }).collect();
+        prop_assert_eq!(call(function("s_\\"), [function("+"), Value::ints(&items).unwrap()]), outcome(Value::ints(&sums)));
+    }
+
+    #[test]
     fn tables(op in prop_oneof![operands(), select(&["l_eft", "r_ight"][..])], items in items(number_kinds()), long in lengths(), short in 0..6usize, tall: bool) {
         let (rows, columns) = if tall { (long, short) } else { (short, long) };
         let table = |operand| call(function("t_able"), [operand, items.both(&[rows]).1, items.again().both(&[columns]).1]);

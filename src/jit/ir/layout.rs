@@ -1,6 +1,5 @@
 //! How values of the language are laid out as the variables of compiled code, and taken across the boundary.
 
-use std::fmt;
 use std::rc::Rc;
 
 use xtl_runtime::{Array, Builtin, Callee, Function, Span, Storage, Value};
@@ -357,21 +356,6 @@ impl PartialEq for Layout {
             (Layout::Constant(a), Layout::Constant(b)) => is_same_range(a, b),
             (Layout::Foreign, Layout::Foreign) => true,
             _ => false,
-        }
-    }
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Layout::Node(Head::Unit, _) => write!(f, "@"),
-            Layout::Node(Head::Tuple, parts) => {
-                write!(f, "({})", parts.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
-            }
-            Layout::Node(..) => write!(f, "function"),
-            Layout::Foreign => write!(f, "unused"),
-            Layout::Leaf(Leaf::Char) => write!(f, "Char"),
-            _ => write!(f, "{}", self.leaf().expect("not a node").ty()),
         }
     }
 }

@@ -256,6 +256,9 @@ impl<'a> Specialiser<'a> {
         let (range, count) = (self.b.range(x.var), x.extents[axis]);
         let by_items = self.folds_items(call, f, x.kind, x);
         let op = self.scalar_op(f).filter(|_| by_items && x.kind == Kind::Int);
+        if op == Some(BinaryOp::Add) && range == Range::ALL && self.is_long_and_stored(x) {
+            return self.typed(call, self.leaf_of(x.kind, range, &x.extents), true);
+        }
         let running = op.and_then(|op| self.running_total(op, range, self.b.range(count)));
         if let Some((op, start, terms, failure)) = running {
             let totals = match op {
