@@ -6,9 +6,11 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::storage::bytes_allocated;
 use crate::{Array, Callee, FunctionData, Opaque, Outcome, Shared, Storage, Value, Waiting};
@@ -80,7 +82,7 @@ impl Drop for Cycles {
 #[derive(Default)]
 struct Graph {
     nodes: Vec<Node>,
-    by_address: HashMap<usize, usize>,
+    by_address: FxHashMap<usize, usize>,
 }
 
 struct Node {
@@ -88,7 +90,7 @@ struct Node {
     /// The references to it that have not been found in the graph.
     unexplained: usize,
     /// The nodes that it holds.
-    parts: Vec<usize>,
+    parts: SmallVec<[usize; 2]>,
     /// How many values it holds, those that are no nodes included.
     size: usize,
     is_live: bool,
@@ -100,7 +102,13 @@ impl Graph {
         let (address, references) = holder.address_and_references();
         let index = *self.by_address.entry(address).or_insert(self.nodes.len());
         if index == self.nodes.len() {
-            self.nodes.push(Node { holder, unexplained: references - 1, parts: Vec::new(), size: 0, is_live: false });
+            self.nodes.push(Node {
+                holder,
+                unexplained: references - 1,
+                parts: SmallVec::new(),
+                size: 0,
+                is_live: false,
+            });
         }
         self.nodes[index].unexplained -= 1;
         index
@@ -109,7 +117,7 @@ impl Graph {
     fn explore(&mut self) {
         let mut next = 0;
         while let Some(holder) = self.nodes.get(next).map(|node| node.holder.clone()) {
-            let (mut parts, mut size) = (Vec::new(), 0);
+            let (mut parts, mut size) = (SmallVec::new(), 0);
             holder.each_part(&mut |part| {
                 size += 1;
                 parts.extend(part.map(|part| self.count_reference(part)));
@@ -125,7 +133,7 @@ impl Graph {
         let mut size = 0;
         while let Some(node) = pending.pop().map(|index| &mut self.nodes[index]) {
             if !std::mem::replace(&mut node.is_live, true) {
-                pending.append(&mut node.parts);
+                pending.extend(&node.parts);
                 size += node.size;
             }
         }
