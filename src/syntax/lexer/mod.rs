@@ -92,10 +92,9 @@ impl Lexer<'_> {
 
     /// Some editors break a line at a CR, and would show what follows it in a comment as code.
     fn comment(&mut self) -> Lexed {
-        let line = self.rest().split('\n').next().unwrap_or_default();
-        let (length, hidden_break) = (line.len(), line.trim_end().find('\r'));
-        self.at += hidden_break.unwrap_or(length);
-        if hidden_break.is_none() {
+        self.skip_while(|byte| !matches!(byte, b'\n' | b'\r'));
+        if self.rest().trim_start_matches([' ', '\t', '\r']).bytes().next().is_none_or(|next| next == b'\n') {
+            self.skip_while(|byte| byte != b'\n');
             return Ok(TokenKind::Comment);
         }
         let error = self.fail(1, "unexpected-char", "a carriage return (U+000D) alone does not end this comment");
