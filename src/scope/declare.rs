@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use xtl_runtime::{Builtin, Span};
 
-use super::lookup::is_plain;
 use super::term::{Action, Binding, BindingId, BindingKind, Target, TermKind};
 use super::{Entry, Resolved, Resolver};
 use crate::syntax::tree::{Expr, ExprKind, Pattern, Statement, StatementKind};
@@ -39,7 +38,7 @@ impl Resolver<'_> {
     }
 
     fn is_hoisted(&self, name: &Name) -> bool {
-        !is_plain(name) || (name.is_function() && self.module.kind != ModuleKind::Program)
+        !name.is_plain() || (name.is_function() && self.module.kind != ModuleKind::Program)
     }
 
     fn check_top_level_name(&mut self, name: &Name, span: Span, statement: Span) -> Resolved<()> {
@@ -63,7 +62,7 @@ impl Resolver<'_> {
                 let help = format!("write `{0}`, or `h:{0}` to make it visible throughout the file", name.base());
                 ("`u:` is for functions, whose names have a `_`".to_owned(), Some(help))
             }
-            _ if is_plain(name) || self.is_own_prefix(name) => return Ok(()),
+            _ if name.is_plain() || self.is_own_prefix(name) => return Ok(()),
             _ => (format!("`{name}` belongs to a library, so it cannot be bound here"), None),
         };
         Err(help.into_iter().fold(Diagnostic::error("bad-binding", message).at(statement), Diagnostic::help))
@@ -103,7 +102,7 @@ impl Resolver<'_> {
         if let Some(binding) = existing.filter(|_| name.is_mutable()) {
             return Ok(Target { binding, assigns: true });
         }
-        if !is_plain(name) && !name.is_macro() {
+        if !name.is_plain() && !name.is_macro() {
             self.check_prefix(name, span)?;
             return Err(Diagnostic::error("bad-binding", format!("`{name}` cannot be bound inside a lambda"))
                 .at(statement)

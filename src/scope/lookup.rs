@@ -8,11 +8,6 @@ use super::{ERASE, Entry, Resolved, Resolver};
 use crate::syntax::tree::StatementKind;
 use crate::syntax::{Diagnostic, ModuleKind, Name};
 
-/// Whether the name is lexically scoped, as opposed to prefixed or a system name.
-pub(super) fn is_plain(name: &Name) -> bool {
-    !name.is_system() && (name.prefix().is_none() || name.is_generated())
-}
-
 impl Resolver<'_> {
     pub(super) fn name(&self, name: &Name, span: Span) -> Resolved<TermKind> {
         if let Some(binding) = self.visible(name) {
@@ -26,7 +21,7 @@ impl Resolver<'_> {
         }
         self.check_prefix(name, span)?;
         match name.prefix() {
-            Some(alias) if !is_plain(name) && !self.is_own_prefix(name) => self.export(alias, name, span),
+            Some(alias) if !name.is_plain() && !self.is_own_prefix(name) => self.export(alias, name, span),
             _ => Builtin::from_name(name.as_str()).map(TermKind::Builtin).ok_or_else(|| self.undefined(name, span)),
         }
     }
@@ -46,7 +41,7 @@ impl Resolver<'_> {
 
     /// Rejects a prefix that this kind of file cannot use, or has not imported.
     pub(super) fn check_prefix(&self, name: &Name, span: Span) -> Resolved<()> {
-        let Some(prefix) = name.prefix().filter(|_| !is_plain(name)) else { return Ok(()) };
+        let Some(prefix) = name.prefix().filter(|_| !name.is_plain()) else { return Ok(()) };
         let error = match (prefix, self.module.kind) {
             ("u", ModuleKind::Library | ModuleKind::MacroLibrary) => {
                 Diagnostic::error("user-name-in-library", "`u:` names belong to a program, and this is a library")

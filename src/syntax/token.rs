@@ -124,6 +124,11 @@ impl Name {
         self.0.starts_with("[]")
     }
 
+    /// Whether it is lexically scoped, as opposed to prefixed or a system name.
+    pub fn is_plain(&self) -> bool {
+        !self.is_system() && (self.prefix().is_none() || self.is_generated())
+    }
+
     /// Whether it has a prefix such as `g1:`, which only `[]G_ENSYM` may give.
     pub fn is_generated(&self) -> bool {
         let digits = self.prefix().and_then(|prefix| prefix.strip_prefix('g'));

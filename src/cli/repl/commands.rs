@@ -17,8 +17,8 @@ pub(super) const COMMANDS: [(&str, &str); 8] = [
     (")def NAME", "shows the definition of a name"),
     (")help NAME", "shows a built-in's type and an example"),
     (")builtins", "lists the built-ins"),
-    (")load FILE", "runs a program, and keeps its definitions"),
-    (")time EXPR", "runs an expression, and shows how long it took"),
+    (")load FILE", "runs a program and keeps its definitions"),
+    (")time EXPR", "runs an expression and shows how long it took"),
     (")quit", "leaves, as does Ctrl-D"),
 ];
 

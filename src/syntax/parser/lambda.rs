@@ -5,7 +5,7 @@ use xtl_runtime::Span;
 use super::pattern::repeated;
 use super::{Parsed, Parser};
 use crate::syntax::tree::{Expr, ExprKind, Lambda, Param, Params, Pattern};
-use crate::syntax::{Diagnostic, Name, Side, Token, TokenKind};
+use crate::syntax::{Diagnostic, Side, Token, TokenKind};
 
 /// Where a lambda's own body first mentions `_l` and `_r`.
 #[derive(Default)]
@@ -76,8 +76,7 @@ impl<'a> Parser<'a> {
             return Err(bad_lambda("`->` needs a parameter before it", self.previous).help("for none, write `@ ->`"));
         }
         let names = || params.iter().flat_map(|param| param.pattern.places());
-        let is_plain = |name: &Name| !name.is_system() && (name.prefix().is_none() || name.is_generated());
-        if let Some((name, span)) = names().find(|(name, _)| !is_plain(name)) {
+        if let Some((name, span)) = names().find(|(name, _)| !name.is_plain()) {
             return Err(bad_lambda(format!("`{name}` cannot be a parameter: a parameter's name has no prefix"), *span));
         }
         match repeated(names()) {
