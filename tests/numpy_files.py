@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 INTS = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 FLOATS = ["f2", "f4", "f8"]
 SHAPES = [(), (0,), (7,), (3, 0, 2), (2, 5), (2, 3, 4), (20_000, 2)]
+# A file in Fortran order is read in tiles, and these have several, with parts left over.
+TILED_SHAPES = [(4201, 301), (400_001, 3), (3, 400_001), (67, 129, 131), (4500, 1, 70, 3), (3, 5, 7, 9, 11, 13, 17)]
 
 
 def samples(dtype: np.dtype[np.generic]) -> NDArray[np.generic]:
@@ -43,6 +45,19 @@ def round_trips(xtl: Path, folder: Path) -> Iterator[tuple[str, bool]]:
             yield name, back.dtype == wide and np.array_equal(back, array.astype(wide), equal_nan=True)
 
 
+def tiles(xtl: Path, folder: Path) -> Iterator[tuple[str, bool]]:
+    """Every item of a large array in Fortran order finds its place, from a file and from a pipe."""
+    for code, shape in itertools.product(["<i8", ">u2", "i1"], TILED_SHAPES):
+        array = np.asfortranarray(np.random.default_rng(1).integers(0, 2**40, shape).astype(code))
+        np.save(folder / "in.npy", array)
+        for source, piped in [("in.npy", b""), ("/dev/stdin", (folder / "in.npy").read_bytes())]:
+            (folder / "out.npy").unlink(missing_ok=True)
+            command = [str(xtl), "--threads", "2", "-e", f'([]I_NTS "{source}") []S_AVE "out.npy"']
+            done = subprocess.run(command, cwd=folder, input=piped, capture_output=True, check=False)
+            same = done.returncode == 0 and np.array_equal(np.load(folder / "out.npy"), array)
+            yield f"{code} {shape} from {source}", same
+
+
 def refusals(xtl: Path, folder: Path) -> Iterator[tuple[str, bool]]:
     path = folder / "in.npy"
 
@@ -65,6 +80,9 @@ def refusals(xtl: Path, folder: Path) -> Iterator[tuple[str, bool]]:
     for length in (9, 40, len(whole) - 1):
         path.write_bytes(whole[:length])
         yield refused("[]I_NTS", "cut short")
+    np.save(path, np.ones((2000, 1000), "i8", order="F"))
+    path.write_bytes(path.read_bytes()[:-1])
+    yield refused("[]I_NTS", "cut short")
     path.write_text("1,2,3\n4,5,6\n")
     yield refused("[]I_NTS", "not a .npy file")
 
@@ -76,7 +94,7 @@ def run(xtl: Path, folder: Path, source: str) -> subprocess.CompletedProcess[str
 def main() -> int:
     xtl = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
-        results = [*round_trips(xtl, Path(folder)), *refusals(xtl, Path(folder))]
+        results = [result for check in (round_trips, tiles, refusals) for result in check(xtl, Path(folder))]
     failed = [name for name, passed in results if not passed]
     print(*failed, f"numpy: {len(results) - len(failed)} passed, {len(failed)} failed", sep="\n")
     return 1 if failed else 0

@@ -1,15 +1,17 @@
 //! NumPy's `.npy` files. `npyz` reads and writes the format; items are converted here a block at a time,
 //! straight into the array.
 
+mod tiles;
+
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
 use npyz::{AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
 use super::files::{read_failure, write_file};
 use super::streams::to_path;
-use crate::{Array, Error, Int, Item, Result, Value, by_int, primitives};
+use crate::{Array, Error, Int, Plain, Result, Shape, Value, by_int, primitives};
 
 const BLOCK_ITEMS: usize = 8 * 1024;
 
@@ -31,13 +33,9 @@ fn load(path: &Path, floats_fit: bool) -> Result<Value> {
         Error::new("domain", format!("{} holds items of dtype {}, {reason}", path.display(), header.dtype().descr()))
     };
     let DType::Plain(dtype) = header.dtype() else { return Err(misfit("which are records, not numbers")) };
-    let mut shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();
-    let transposed = header.order() == Order::Fortran;
-    if transposed {
-        shape.reverse();
-    }
-    let mut body = Body { path, file, shape, big_endian: dtype.endianness() == Endianness::Big };
-    let array = match (dtype.type_char(), dtype.size_field()) {
+    let shape = header.shape().iter().map(|&length| length as usize).collect();
+    let mut body = Body { path, file, shape, order: header.order(), endianness: dtype.endianness() };
+    match (dtype.type_char(), dtype.size_field()) {
         (TypeChar::Bool, 1) => body.read(|[byte]| i8::from(byte != 0)),
         (TypeChar::Int, 1) => body.read(i8::from_le_bytes),
         (TypeChar::Int, 2) => body.read(i16::from_le_bytes),
@@ -56,31 +54,49 @@ fn load(path: &Path, floats_fit: bool) -> Result<Value> {
         (TypeChar::Float, 4) => body.read(|bytes| f64::from(f32::from_le_bytes(bytes))),
         (TypeChar::Float, 8) => body.read(f64::from_le_bytes),
         _ => Err(misfit("which fit neither an Int nor a Float")),
-    }?;
-    if transposed { primitives::transpose(array.into()) } else { Ok(array.into()) }
+    }
+    .map(Value::from)
 }
 
 /// A file, read as far as its first item.
 struct Body<'a> {
     path: &'a Path,
     file: BufReader<File>,
-    shape: Vec<usize>,
-    big_endian: bool,
+    shape: Shape,
+    order: Order,
+    endianness: Endianness,
 }
 
 impl Body<'_> {
-    fn read<T: Item, const WIDTH: usize>(&mut self, from_little_endian: impl Fn([u8; WIDTH]) -> T) -> Result<Array> {
+    fn read<T: Plain, const WIDTH: usize>(
+        &mut self,
+        from_little_endian: impl Fn([u8; WIDTH]) -> T + Sync + Copy,
+    ) -> Result<Array> {
+        let (path, big_endian) = (self.path, self.endianness == Endianness::Big);
+        let failure = |cause| data_failure(path, &cause);
         let mut array = Array::blank(T::STORAGE, &self.shape)?;
+        let mut long_axes: Shape = self.shape.iter().copied().filter(|&length| length > 1).collect();
+        let transposed = self.order == Order::Fortran && long_axes.len() > 1 && !array.is_empty();
+        // A pipe has no position, and is transposed once it has all been read.
+        if transposed && let Ok(start) = self.file.stream_position() {
+            tiles::read(self.file.get_ref(), start, &long_axes, big_endian, from_little_endian, array.items_mut())
+                .map_err(failure)?;
+            return Ok(array);
+        }
         let mut block = [[0; WIDTH]; BLOCK_ITEMS];
         for items in array.items_mut::<T>().chunks_mut(BLOCK_ITEMS) {
             let block = &mut block[..items.len()];
-            self.file.read_exact(block.as_flattened_mut()).map_err(|cause| data_failure(self.path, &cause))?;
-            if self.big_endian {
+            self.file.read_exact(block.as_flattened_mut()).map_err(failure)?;
+            if big_endian {
                 block.iter_mut().for_each(|bytes| bytes.reverse());
             }
             items.iter_mut().zip(block).for_each(|(item, bytes)| *item = from_little_endian(*bytes));
         }
-        Ok(array)
+        if !transposed {
+            return Ok(array);
+        }
+        long_axes.reverse();
+        primitives::transpose(array.reshaped(&long_axes)?.into())?.into_array()?.reshaped(&self.shape)
     }
 }
 
