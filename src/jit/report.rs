@@ -195,6 +195,7 @@ impl Notes<'_> {
                             builtin.name()
                         ),
                         Task::Pick { .. } => "the runtime is called to fetch a box".to_owned(),
+                        Task::BoxColumns(_) => "the runtime is called to box the results".to_owned(),
                         Task::Multiply(_) => "the runtime is called for its blocked matrix product".to_owned(),
                         Task::Convert => {
                             "the runtime is called to widen an array, or for a value whose rank is not fixed".to_owned()

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use smallvec::SmallVec;
 use xtl_runtime::abi::{self, Word, Words, status};
 use xtl_runtime::system::Host;
-use xtl_runtime::{Array, Value, matrix_product};
+use xtl_runtime::{Array, Storage, Value, matrix_product};
 
 use super::emit::{Native, status_of};
 use super::inputs::total_items;
@@ -54,6 +54,15 @@ fn words<'l>(layouts: impl IntoIterator<Item = &'l Layout>) -> Vec<Word> {
         Leaf::Held(_) => Word::Boxed,
     };
     layouts.into_iter().flat_map(Layout::leaves).map(word).collect()
+}
+
+fn box_columns(layout: &Layout, columns: &[Value]) -> Option<Value> {
+    let columns: Vec<_> = columns.iter().map(|column| column.to_array().ok()).collect::<Option<_>>()?;
+    let mut boxes = Array::blank(Storage::Values, columns.first()?.shape()).ok()?;
+    for (place, slot) in boxes.items_mut().iter_mut().enumerate() {
+        *slot = Value::boxed(layout.fill(&mut columns.iter().map(|column| column.item(place)))?).ok()?;
+    }
+    Some(Value::Array(boxes))
 }
 
 impl Compiled {
@@ -170,6 +179,7 @@ impl Compiled {
                     item => item.filter(|_| !opens),
                 }
             }
+            (Task::BoxColumns(layout), columns) => box_columns(layout, columns),
             (Task::Convert, [value]) => Some(take(value)),
             (Task::Multiply([tx, ty]), [Value::Array(x), Value::Array(y)]) => matrix_product(x, *tx, y, *ty).ok(),
             _ => None,

@@ -5,7 +5,7 @@ use super::Generator;
 impl Generator {
     /// A whole expression, which reads no variable.
     pub(super) fn idiom(&mut self) -> String {
-        match self.random.below(9) {
+        match self.random.below(14) {
             0 => self.divisor_count(),
             1 => self.roots(),
             2 => self.progression(),
@@ -14,6 +14,11 @@ impl Generator {
             5 => self.least(),
             6 => self.histogram(),
             7 => self.guarded_recursion(),
+            8 => self.box_fold(),
+            9 => self.chosen_function(),
+            10 => self.row_edit(),
+            11 => self.regrouping(),
+            12 => self.digits(),
             _ => self.backtracking(),
         }
     }
@@ -136,6 +141,66 @@ impl Generator {
         let calls = format!("((i + 1) w_alk t - i s_elect v) {op} (i + 1) w_alk t");
         let walk = format!("w_alk := {{ i t -> {guard}; i > {depth} ? t; {calls} }}");
         format!("{{ v -> {walk}; 1 w_alk r_oll! 20 }} {}", self.rolled_vector(&[8, 9, 20], -4, 9))
+    }
+
+    fn box_fold(&mut self) -> String {
+        let (content, step) = self.random.pick(&[
+            ("x", "a - b"),
+            ("60 d_iv x", "a m_ax b"),
+            ("x c_at 1 - x", "r_ev a + b"),
+            ("x c_at x", "(a c_at b) m_od 5"),
+            ("r_ange x", "a c_at b"),
+            ("(x, 0.5 * f_loat x)", "{ ((p, q), (r, s)) -> (p + r, q - s) } (a, b)"),
+            ("(x t_ake \"ab\", []U_CHAR 97 + x)", "{ ((p, _), (_, s)) -> (p, s) } (a, b)"),
+            ("[]U_CHAR 97 + x * 1 2", "r_ev b"),
+            ("e_nclose x", "e_nclose 1 + d_isclose b"),
+        ]);
+        let fold = format!("'{{ l r -> a := d_isclose l; b := d_isclose r; e_nclose {step} }} r_/ all");
+        let guarded = "'{ l r -> 1 = r_oll! 2 ? l; e_nclose d_isclose r } r_/ all";
+        let reader = self.random.pick(&[
+            fold.as_str(),
+            fold.as_str(),
+            guarded,
+            "all",
+            "2 s_elect all",
+            "(t_ally all, r_ev all)",
+        ]);
+        let lo = self.random.pick(&[0, 1, 1]);
+        format!(
+            "{{ v -> all := '{{ x -> {content} }} m_ap v; {reader} }} {}",
+            self.rolled_vector(&[1, 2, 5, 40], lo, 9)
+        )
+    }
+
+    fn chosen_function(&mut self) -> String {
+        let lambdas =
+            ["'{ y -> y + x }", "'{ y -> 12 d_iv y - x }", "'{ y -> 7 }", "'{ y -> y * t_ally v }", "'{ ~y -> x }"];
+        let [a, b, c] = [(); 3].map(|()| self.random.pick(&lambdas));
+        let used = self.random.pick(&["f_ 3", "'+ r_/ 'f_ e_ach 1 2 3", "3 'f_ p_ower x", "f_ 6 d_iv x"]);
+        let choose = format!("f_ := {{ n -> n < 3 ? {a}; n < 6 ? {b}; {c} }} x");
+        format!("{{ v -> '{{ x -> {choose}; {used} }} e_ach v }} {}", self.rolled_vector(&[2, 20], 0, 9))
+    }
+
+    fn row_edit(&mut self) -> String {
+        let (width, target) = (self.random.pick(&[3, 9, 20]), self.random.pick(&["r", "r", "r", "4 - r"]));
+        let change =
+            self.random.pick(&["(c, 300)", "(c, 1 + c s_elect row)", "(c c_at 1, 5 6)", "(c + 1, r)", "(1 1, c)"]);
+        let edit = format!("row := r s_elect m; m a_mend ({target}, row a_mend {change})");
+        format!("9 '{{ m -> r := r_oll! 3; c := r_oll! {width}; {edit} }} p_ower r_oll! 3 {width} r_eshape 9")
+    }
+
+    fn regrouping(&mut self) -> String {
+        let (leading, width) = (self.random.pick(&["6", "3 2", "1 6 1", "5"]), self.random.pick(&[2, 17, 40]));
+        let source = self.random.pick(&["1 + m", "r_ev_3 m", "90 d_iv m"]);
+        let reader = self.random.pick(&["", "'+ r_/", "f_irst"]);
+        format!("{{ m -> {reader} {leading} {width} r_eshape {source} }} r_oll! 2 3 {width} r_eshape 9")
+    }
+
+    fn digits(&mut self) -> String {
+        let (count, radix) =
+            (self.random.pick(&["3", "17", "70", "(r_oll! 9)"]), self.random.pick(&[2, 2, 3, 8, 256, 1i64 << 40]));
+        let (lo, hi) = self.random.pick(&[(0, 100), (-200, 200), (0, 1i64 << 50)]);
+        format!("({count} r_eshape {radix}) e_ncode {}", self.rolled_vector(&[1, 20], lo, hi))
     }
 
     fn backtracking(&mut self) -> String {

@@ -29,10 +29,10 @@ impl Generator {
     /// An even chance of each number from 1 to `sides`, which must be at least 1.
     #[inline]
     pub fn roll(&mut self, sides: u64) -> u64 {
-        let unbiased = u64::MAX - u64::MAX % sides;
         loop {
             let draw = self.draw();
-            if draw < unbiased {
+            // The first test nearly always spares the second its division.
+            if draw <= u64::MAX - sides || draw < u64::MAX - u64::MAX % sides {
                 return draw % sides + 1;
             }
         }

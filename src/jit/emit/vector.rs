@@ -201,7 +201,7 @@ impl Emitter<'_> {
     }
 
     fn first_address(&mut self, stmt: &Stmt, access: Access) -> Value {
-        let (base, (index, _)) = (self.value(stmt.args[1]), self.line(stmt.args[2]));
+        let ((base, _), (index, _)) = (self.line(stmt.args[1]), self.line(stmt.args[2]));
         self.address(access, base, index)
     }
 

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use xtl_runtime::{Array, Builtin, Callee, Function, Span, Storage, Value};
+use smallvec::SmallVec;
+use xtl_runtime::{Array, Builtin, Callee, Function, Shape, Span, Storage, Value};
 
 use super::{ArrayType, Failure, Range, Type};
 
@@ -22,6 +23,10 @@ pub enum Leaf {
 pub enum Head {
     Unit,
     Tuple,
+    /// A box that has not been made. Those that have are held.
+    Box,
+    /// One of two functions: a truth, and then the function for 1 and that for 0.
+    Choice,
     Builtin {
         builtin: Builtin,
         float: bool,
@@ -65,6 +70,8 @@ pub enum Task {
     Convert,
     /// An item of a vector by its position from 0, or else what is in that box.
     Pick { opens: bool },
+    /// A vector of boxes with this layout, from a column for each of their numbers and characters.
+    BoxColumns(Layout),
     /// A product of Float matrices, each of which may be given transposed.
     Multiply([bool; 2]),
 }
@@ -114,6 +121,11 @@ impl Head {
         let callee = match self {
             Head::Unit => return Some(Value::Unit),
             Head::Tuple => return Value::tuple(parts).ok(),
+            Head::Box => return Value::boxed(parts.next()?).ok(),
+            Head::Choice => {
+                let truth = parts.next()?.as_bool().ok()?;
+                return parts.nth(usize::from(!truth));
+            }
             &Head::Builtin { builtin, float } => Callee::Builtin { builtin, float },
             &Head::Closure { code, captures } => {
                 Callee::Closure { code, captures: parts.by_ref().take(captures).collect() }
@@ -324,6 +336,27 @@ impl Layout {
         }
     }
 
+    /// The value that has these numbers and characters, in order. Its arrays have constant shapes.
+    pub fn fill(&self, numbers: &mut impl Iterator<Item = Value>) -> Option<Value> {
+        let as_char = |code: Value| char::from_u32(code.as_int().ok()? as u32).map(Value::Char);
+        match self {
+            Layout::Leaf(Leaf::Char) => as_char(numbers.next()?),
+            Layout::Leaf(Leaf::Array(ty)) => {
+                let shape: Shape = ty.extents.iter().map(|extent| extent.lo as usize).collect();
+                let mut array = Array::blank(ty.storage, &shape).ok()?;
+                for (place, number) in (0..array.len()).zip(numbers) {
+                    array.set_item(place, if ty.storage == Storage::Char { as_char(number)? } else { number });
+                }
+                Some(Value::Array(array))
+            }
+            Layout::Node(head, parts) => {
+                let parts: SmallVec<[Value; 4]> = parts.iter().map(|part| part.fill(numbers)).collect::<Option<_>>()?;
+                head.assemble(parts.into_iter())
+            }
+            _ => numbers.next(),
+        }
+    }
+
     /// The inverse of `scatter`; `None` if memory runs out.
     pub fn gather(&self, leaves: &mut impl Iterator<Item = Value>) -> Option<Value> {
         match self {
@@ -335,7 +368,7 @@ impl Layout {
             }),
             Layout::Leaf(_) => leaves.next(),
             Layout::Node(head, parts) => {
-                let parts: smallvec::SmallVec<[Value; 4]> =
+                let parts: SmallVec<[Value; 4]> =
                     parts.iter().map(|part| part.gather(leaves)).collect::<Option<_>>()?;
                 head.assemble(parts.into_iter())
             }

@@ -6,7 +6,7 @@ use xtl_runtime::{Builtin, Effect, Entry, Value};
 
 use super::eval::Tail;
 use super::staged::{Kind, Operand, Staged};
-use super::{Native, Origin, Out, Specialiser};
+use super::{Native, Out, Specialiser};
 use crate::jit::ir::Head;
 
 /// A built-in with all its arguments.
@@ -107,12 +107,17 @@ impl Specialiser<'_> {
             (Partition, [keys, x]) if let Some((keys, x)) = self.operand(keys).zip(self.operand(x)) => {
                 return self.partition(call, &keys, &x);
             }
-            (Tally, [boxes]) if let Some(count) = self.count_pieces(boxes) => Staged::Number(count),
-            (Disclose, [Staged::Held(var, _)])
-                if let Some(Origin::Box { boxes, position }) = self.origins.get(var).cloned() =>
+            (Tally, [boxes]) if let Some(count) = self.count_boxes(boxes) => Staged::Number(count),
+            (Enclose, [content]) => return Ok(self.enclose(content)),
+            (Disclose, [boxed]) => return Ok(self.disclose(boxed)),
+            (Select, [position, boxes])
+                if let Some((position, count)) = self.int(position).zip(self.count_boxes(boxes)) =>
             {
-                return Ok(self.open_piece(&boxes, position));
+                let position = self.b.add_constant(position, -1);
+                self.b.check_index(position, count);
+                self.box_at(boxes, position)?
             }
+            (Reduce | Scan, [_, x @ (Staged::Number(_) | Staged::Char(_))]) => x.clone(),
             (Signal | Panic, _) => return self.fail(),
             (Print, [x]) => self.print(x).map(|()| x.clone())?,
             (Compose, [g, f, x]) => {

@@ -53,6 +53,10 @@ impl Specialiser<'_> {
 
     pub fn apply(&mut self, function: Staged, args: &[Staged], tail: Tail) -> Out<Staged> {
         self.spend()?;
+        if let Staged::Node(Head::Choice, parts) = &function {
+            let truth = parts[0].var().expect("a truth");
+            return self.branch(truth, &mut |s, truth| s.apply(parts[if truth { 1 } else { 2 }].clone(), args, tail));
+        }
         let Some(missing) = self.missing_args(&function) else {
             return self.unsupported("it calls a function that is only known at run time");
         };

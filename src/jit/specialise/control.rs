@@ -1,12 +1,15 @@
 //! Branches.
 
+use std::rc::Rc;
+
 use smallvec::smallvec;
 
 use super::junction::Junction;
 use super::staged::Staged;
 use super::{Out, Specialiser, Stop};
 use crate::jit::build::Control;
-use crate::jit::ir::{Effects, Exit, Failure, Layout, Leaf, Op, Range, Var, Vars};
+use crate::jit::ir::{Effects, Exit, Failure, Head, Layout, Leaf, Op, Range, Var, Vars};
+use crate::jit::rule::Rule;
 
 impl Specialiser<'_> {
     /// A guard's condition, checked to be a scalar 0 or 1.
@@ -18,6 +21,36 @@ impl Specialiser<'_> {
         let Some(var) = self.int(&condition) else { return self.fail() };
         self.require_range(var, Range::BOOL)?;
         Ok(var)
+    }
+
+    /// Two different lambdas in one form, which holds both and tells which is meant.
+    fn as_choices(&mut self, then: &Staged, otherwise: &Staged) -> Option<[Staged; 2]> {
+        let is_strict_lambda = |function: &Staged| match *function {
+            Staged::Node(Head::Closure { code, .. }, _) => {
+                self.cx.program.functions[code as usize].params.iter().all(|param| !param.lazy)
+            }
+            _ => matches!(function, Staged::Node(Head::Choice, _)),
+        };
+        if then.same_structure(otherwise) || !is_strict_lambda(then) || !is_strict_lambda(otherwise) {
+            return None;
+        }
+        let (no_then, no_otherwise) = (self.stand_in(then)?, self.stand_in(otherwise)?);
+        self.b.fire(Rule::ChooseFunction);
+        let mut choice = |truth, then, otherwise| {
+            Staged::Node(Head::Choice, Rc::new([Staged::Number(self.b.int(truth)), then, otherwise]))
+        };
+        Some([choice(1, then.clone(), no_otherwise), choice(0, no_then, otherwise.clone())])
+    }
+
+    /// A constant of the same form, for the side on which a function is not chosen.
+    fn stand_in(&mut self, function: &Staged) -> Option<Staged> {
+        let constant = |leaf: Staged| match leaf {
+            _ if self.is_portable(&leaf) => Some(leaf),
+            Staged::Number(var) => Some(Staged::Number(self.b.any_value(&self.b.ty(var).clone()))),
+            _ => None,
+        };
+        let leaves: Vec<_> = function.leaves().into_iter().map(constant).collect::<Option<_>>()?;
+        Some(function.with_leaves(&mut leaves.into_iter()))
     }
 
     /// The value of whichever side the condition chooses.
@@ -32,7 +65,15 @@ impl Specialiser<'_> {
         for truth in [true, false] {
             self.b.open_branch(condition, truth);
             let (value, exit) = match side(self, truth) {
-                Ok(value) => (Some(self.with_cells(value, cells)), Exit::Unreachable),
+                Ok(mut value) => {
+                    if let Some((_, Some(then))) = arms.first_mut()
+                        && let Some([chosen, otherwise]) = self.as_choices(&Staged::parts(then)[0], &value)
+                    {
+                        *then = Staged::tuple([&[chosen], &then.parts()[1..]].concat());
+                        (junction, value) = (Some(self.junction(then, None)), otherwise);
+                    }
+                    (Some(self.with_cells(value, cells)), Exit::Unreachable)
+                }
                 Err(Stop::Leave(Exit::Fail(failure))) if truth => {
                     self.rewind(&mark);
                     let otherwise = self.b.not(condition);

@@ -6,8 +6,10 @@ use xtl_runtime::Storage;
 use super::builtin::Application;
 use super::staged::{Kind, Operand};
 use super::structure::replaced;
-use super::{Native, Out, Specialiser};
+use super::{Native, Origin, Out, Specialiser};
+use crate::jit::build::Builder;
 use crate::jit::ir::{Binary, Exit, Var, Vars};
+use crate::jit::rule::Rule;
 
 impl Specialiser<'_> {
     /// A storage for the items of all, to which no long array has to be narrowed.
@@ -61,25 +63,69 @@ impl Specialiser<'_> {
         let shared = usize::from(values.rank() == cell.len());
         self.same_shape(&values.extents, &changed[shared..])?;
         let positions = self.checked_positions(&positions, x.extents[axis]);
-        if self.is_short(x) && self.is_short(&positions) {
-            let positions = self.items(&positions);
-            return Ok(Some(self.build(&x.extents, x.kind, |b, index| {
+        let amended = match self.origins.get(&values.var).cloned() {
+            Some(Origin::Row { matrix, position, change: Some([columns, items]) })
+                if (matrix, axis) == (x.var, 0)
+                    && self.is_short(&positions)
+                    && self.items(&positions)[..] == [position]
+                    && !self.is_short(x) =>
+            {
+                self.b.fire(Rule::EditInRow);
+                self.update(x, &items, &columns.extents, |b, index| {
+                    ([position, columns.at(b, index)][..].into(), items.at(b, index))
+                })?
+            }
+            _ => self.amend_cells(x, axis, &positions, values, &changed)?,
+        };
+        if let Some(&Origin::Row { matrix, position, change: None }) = self.origins.get(&x.var) {
+            self.origins
+                .insert(amended.var, Origin::Row { matrix, position, change: Some([positions, values.clone()]) });
+        }
+        Ok(Some(amended))
+    }
+
+    fn amend_cells(
+        &mut self,
+        x: &Operand,
+        axis: usize,
+        positions: &Operand,
+        values: &Operand,
+        changed: &[Var],
+    ) -> Out<Operand> {
+        let shared = changed.len() - values.rank();
+        if self.is_short(x) && self.is_short(positions) {
+            let positions = self.items(positions);
+            return Ok(self.build(&x.extents, x.kind, |b, index| {
                 (0..).zip(&positions).fold(x.at(b, index), |old, (place, &position)| {
                     let source: Vars = [&[b.int(place)], &replaced(index, axis, &[])[..]].concat().into();
                     let (chosen, new) =
                         (b.binary(Binary::Equal, index[axis], position), values.at(b, &source[shared..]));
                     b.select(chosen, new, old)
                 })
-            })));
+            }));
         }
+        self.update(x, values, changed, |b, index| {
+            let mut target = Vars::from(&index[1..]);
+            target.insert(axis, positions.at(b, &index[..1]));
+            (target, values.at(b, &index[shared..]))
+        })
+    }
+
+    /// The array with, for each index of a shape, one of `values` at the index that `change` gives.
+    fn update(
+        &mut self,
+        x: &Operand,
+        values: &Operand,
+        extents: &[Var],
+        change: impl Fn(&mut Builder, &[Var]) -> (Vars, Var),
+    ) -> Out<Operand> {
         let storage = self.common_storage([x, values]);
         let array = self.stored_as(x, storage)?;
-        self.credit(&changed);
-        let index = self.b.open_nest(&changed);
-        let mut target: Vec<Var> = index[1..].to_vec();
-        target.insert(axis, positions.at(&mut self.b, &index[..1]));
-        let exit = Exit::Yield(smallvec![self.b.offset(&x.extents, &target), values.at(&mut self.b, &index[shared..])]);
-        let var = self.b.close_update(self.span, [&[array], &changed[..]].concat().into(), index, exit);
-        Ok(Some(Operand { var, ..x.clone() }))
+        self.credit(extents);
+        let index = self.b.open_nest(extents);
+        let (target, item) = change(&mut self.b, &index);
+        let exit = Exit::Yield(smallvec![self.b.offset(&x.extents, &target), item]);
+        let var = self.b.close_update(self.span, [&[array], extents].concat().into(), index, exit);
+        Ok(Operand { var, ..x.clone() })
     }
 }

@@ -1,7 +1,7 @@
 //! Reductions, scans, windows and inner products. A fold runs from the right unless no order can matter.
 
-use xtl_runtime::Value;
 use xtl_runtime::scalar::BinaryOp;
+use xtl_runtime::{Builtin, Value};
 
 use super::builtin::Application;
 use super::nest::{Order, RANK_CHANGES};
@@ -40,7 +40,12 @@ impl<'a> Specialiser<'a> {
     /// Folds `count` values, of which there is at least one, from the right.
     fn fold_right(&mut self, f: &Staged, count: Var, unroll: bool, term: &mut Term<'_, 'a, Staged>) -> Out<Staged> {
         let last = self.b.add_constant(count, -1);
-        let start = term(self, last)?;
+        let mut start = term(self, last)?;
+        // The function's results are boxes that are not made, so the start has to be one too.
+        if let (Staged::Held(_, Some(_)), true) = (&start, self.unboxes) {
+            let content = self.apply(Staged::builtin(Builtin::Disclose, false), std::slice::from_ref(&start), None)?;
+            start = self.enclose(&content).unwrap_or(start);
+        }
         let mut step = |s: &mut Self, index: &[Var], total| {
             let term = term(s, index[0])?;
             Ok((s.apply(f.clone(), &[term, total], None)?, None))

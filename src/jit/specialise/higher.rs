@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 use xtl_runtime::scalar::BinaryOp;
-use xtl_runtime::{Array, Builtin, Storage, Value};
+use xtl_runtime::{Builtin, Storage};
 
 use super::nest::{Order, RANK_CHANGES};
 use super::staged::{Kind, Operand, Staged};
@@ -24,7 +24,7 @@ impl Specialiser<'_> {
             return Ok(Cells { extents: operand.extents.clone(), source: Ok(operand) });
         }
         let length = match (x, self.dare(Guess::Layout)) {
-            _ if let Some(count) = self.count_pieces(x) => count,
+            _ if let Some(count) = self.count_boxes(x) => count,
             (Staged::Known(value), _) if value.rank() == 1 => self.b.int(value.tally() as i64),
             (Staged::Held(..), Some(failure)) => {
                 let vector_shape = Leaf::array(Storage::I32, Range::EXTENT, [Range::only(1)]);
@@ -45,7 +45,7 @@ impl Specialiser<'_> {
         }
     }
 
-    fn nth_item(&mut self, cells: &Cells, index: &[Var]) -> Out<Staged> {
+    pub fn nth_item(&mut self, cells: &Cells, index: &[Var]) -> Out<Staged> {
         match &cells.source {
             Ok(operand) => Ok(operand.kind.scalar(operand.at(&mut self.b, index)).staged()),
             Err(boxes) => self.box_at(boxes, index[0]),
@@ -120,30 +120,6 @@ impl Specialiser<'_> {
             self.origins.insert(table.var, Origin::Equalities([x.clone(), y.clone()]));
         }
         Ok(Some(table))
-    }
-
-    /// Boxes each result and appends it, which takes constant time as the vector has one owner.
-    pub fn map(&mut self, f: &Staged, x: &Staged) -> Out<Staged> {
-        let array = self.cells_of(x)?;
-        let (Ok(no_boxes), true) =
-            (Array::blank(Storage::Values, &[0]), self.kind_is_settled(&array.extents, Kind::Char, Kind::Int))
-        else {
-            return self.unsupported("the kind of an empty result depends on the data");
-        };
-        let builtin = |builtin| Staged::builtin(builtin, false);
-        let mut step = |s: &mut Self, index: &[Var], boxes| {
-            let item = s.nth_item(&array, index)?;
-            let result = s.apply(f.clone(), &[item], None)?;
-            let boxed = s.apply(builtin(Builtin::Enclose), &[result], None)?;
-            Ok((s.apply(builtin(Builtin::Cat), &[boxes, boxed], None)?, None))
-        };
-        let boxes =
-            self.sweep(&array.extents, Order::Forward, false, Staged::Known(Value::Array(no_boxes)), &mut step)?.0;
-        if array.extents.len() == 1 {
-            return Ok(boxes);
-        }
-        let shape = self.pack(Kind::Int, &[array.extents.len()], &array.extents).staged();
-        self.apply(builtin(Builtin::Reshape), &[shape, boxes], None)
     }
 
     pub fn power(&mut self, f: &Staged, count: &Staged, start: &Staged) -> Out<Staged> {

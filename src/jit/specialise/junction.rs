@@ -8,7 +8,7 @@ use xtl_runtime::{Span, Storage};
 use super::staged::{Operand, Staged};
 use super::{Out, Specialiser, Stop};
 use crate::jit::guess::Guess;
-use crate::jit::ir::{ArrayType, Exit, Failure, Layout, Leaf, Range, Type, Var, Vars};
+use crate::jit::ir::{ArrayType, Exit, Failure, Layout, Leaf, Range, SHORT, Type, Var, Vars};
 use crate::jit::rule::Rule;
 
 #[derive(Clone)]
@@ -60,6 +60,19 @@ impl Junction {
         self.parts.iter().flat_map(Part::types).collect()
     }
 
+    /// The layout of the values that cross it, every part of which has a leaf.
+    pub fn layout(&self) -> Layout {
+        fn of<'p>(value: &Staged, parts: &mut impl Iterator<Item = &'p Part>) -> Layout {
+            match value {
+                Staged::Node(head, inner) => {
+                    Layout::Node(head.clone(), inner.iter().map(|part| of(part, parts)).collect())
+                }
+                _ => parts.next().and_then(|part| part.leaf.clone()).map_or(Layout::Foreign, Layout::Leaf),
+            }
+        }
+        of(&self.first, &mut self.parts.iter())
+    }
+
     /// What has to be the same for code on the far side to stay valid.
     pub fn signature(&self) -> Vec<Option<Leaf>> {
         self.parts.iter().map(|part| part.leaf.clone().filter(|_| part.varies)).collect()
@@ -98,6 +111,15 @@ impl Specialiser<'_> {
             cycle,
             is_recursive: false,
         }
+    }
+
+    /// The junction for all values like this one, if it is made of a few numbers and characters.
+    pub fn form_of(&self, value: &Staged) -> Option<Junction> {
+        let mut form = self.junction(value, None);
+        form.parts.iter_mut().for_each(|part| part.varies = true);
+        let types = form.types();
+        let is_plain = form.parts.iter().all(|part| part.leaf.is_some()) && !types.iter().any(Type::is_heap);
+        (is_plain && (1..=SHORT).contains(&types.len())).then_some(form)
     }
 
     /// Gives a variable to each part that would mean nothing on the far side, where only `outer` is in scope.

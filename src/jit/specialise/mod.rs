@@ -1,6 +1,7 @@
 //! Turns a region of the core into IR by running it on staged values: what is known now is worked out, calls
 //! are inlined, and each built-in becomes the loop nest that defines it or else a call into the runtime.
 
+mod boxes;
 mod builtin;
 mod call;
 mod control;
@@ -29,6 +30,7 @@ use xtl_runtime::Span;
 
 pub use region::{Code, Knowledge, Specialised, specialise};
 
+use self::boxes::Columns;
 use self::call::{Activation, Instance};
 use self::pieces::Pieces;
 use self::progression::Progression;
@@ -80,6 +82,8 @@ struct Specialiser<'a> {
     guesses: &'a mut Guesses,
     /// Thresholds are off, so that tests reach compiled code with small programs.
     eager: bool,
+    /// Boxes are left unmade, which cannot be done if one has to join a box that the runtime holds.
+    unboxes: bool,
     /// A guess at the length of an axis that is not constant.
     typical_extent: i64,
     fuel: usize,
@@ -132,6 +136,13 @@ enum Origin {
     Transpose(Operand),
     Progression(Progression),
     Pieces(Pieces),
+    Columns(Columns),
+    /// The row of a matrix at a position from 0, perhaps amended at these positions by these values.
+    Row {
+        matrix: Var,
+        position: Var,
+        change: Option<[Operand; 2]>,
+    },
     /// A sorted vector, or else its grade.
     Order {
         source: Operand,

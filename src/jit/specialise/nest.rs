@@ -67,7 +67,7 @@ impl<'a> Specialiser<'a> {
         extents.iter().map(|&extent| expected(self.b.range(extent))).product()
     }
 
-    fn steps(&self, extents: &[Var]) -> [f64; 2] {
+    pub fn steps(&self, extents: &[Var]) -> [f64; 2] {
         [extents.iter().map(|&extent| self.b.range(extent).lo.max(1) as f64).product(), self.expected_count(extents)]
     }
 

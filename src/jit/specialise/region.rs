@@ -4,7 +4,7 @@ use xtl_runtime::Span;
 
 use super::eval::Frame;
 use super::staged::Staged;
-use super::{FUEL, Out, Specialiser, Stop, Unsupported};
+use super::{FUEL, Out, Specialiser, Stop, TOO_EARLY, Unsupported};
 use crate::core::ir::{Action, Expr, FunctionId, GlobalId, Slot, TopStatement};
 use crate::eval::hook::Context;
 use crate::jit::build::{Builder, Control};
@@ -64,17 +64,34 @@ pub fn specialise<'a>(
     cx: Context<'a>,
     code: Code<'_>,
     inputs: &[Layout],
-    Knowledge { guesses, mutables, typical_extent, heat, effort, eager }: Knowledge<'a>,
+    mut knowledge: Knowledge<'a>,
 ) -> Result<Option<Specialised>, Unsupported> {
+    let (outcome, has_unboxed) =
+        attempt(Context { host: cx.host, globals: cx.globals, ..cx }, code, inputs, &mut knowledge, true);
+    match outcome {
+        Err(why) if has_unboxed && why.reason != TOO_EARLY => attempt(cx, code, inputs, &mut knowledge, false).0,
+        outcome => outcome,
+    }
+}
+
+/// Also says whether it left any box unmade.
+fn attempt<'a>(
+    cx: Context<'a>,
+    code: Code<'_>,
+    inputs: &[Layout],
+    &mut Knowledge { ref mut guesses, ref mut mutables, typical_extent, heat, ref mut effort, eager }: &'a mut Knowledge<'_>,
+    unboxes: bool,
+) -> (Result<Option<Specialised>, Unsupported>, bool) {
     let span = code.span(&cx);
     let mut s = Specialiser {
         b: Builder::default(),
         cx,
         guesses,
         eager,
+        unboxes,
         typical_extent: typical_extent.max(TYPICAL_EXTENT),
         fuel: FUEL,
-        allowance: (FIRST_LOOK_NS - *effort).max(SHORTEST_LOOK_NS) + heat,
+        allowance: (FIRST_LOOK_NS - **effort).max(SHORTEST_LOOK_NS) + heat,
         most_gain: 0.0,
         span,
         defined: Default::default(),
@@ -95,8 +112,9 @@ pub fn specialise<'a>(
         sure_saving: 0.0,
     };
     let outcome = s.region(code, inputs);
-    *effort += s.effort_ns();
-    match outcome {
+    **effort += s.effort_ns();
+    let has_unboxed = s.b.fired.contains(&Rule::Unbox);
+    let outcome = match outcome {
         Ok((output, defines, statements)) => {
             let is_bounded = !s.b.fired.contains(&Rule::TailLoop) && s.instances.is_empty();
             Ok(Some(Specialised { builder: s.b, output, defines, statements, saving: s.saving, is_bounded }))
@@ -104,7 +122,8 @@ pub fn specialise<'a>(
         Err(Stop::NewMutable) => Ok(None),
         Err(Stop::Unsupported(why)) => Err(why),
         Err(Stop::Leave(_) | Stop::Recursive(_)) => Err(Unsupported { reason: "it never gives a value", span }),
-    }
+    };
+    (outcome, has_unboxed)
 }
 
 impl Code<'_> {

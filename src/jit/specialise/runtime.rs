@@ -135,7 +135,11 @@ impl Specialiser<'_> {
 
     /// A call of which little is known.
     pub fn generic(&mut self, call: &Application<'_>, may_fail: bool) -> Out<Staged> {
-        let contents = |arg: &Staged| if let Some(Leaf::Held(contents)) = self.leaf(arg) { contents } else { None };
+        let contents = |arg: &Staged| match (arg, self.leaf(arg)) {
+            (Staged::Node(Head::Box, content), _) => self.contents_layout(&content[0]).map(Rc::new),
+            (_, Some(Leaf::Held(contents))) => contents,
+            _ => None,
+        };
         let boxed = call.args.iter().filter_map(contents).reduce(|a, b| a.hull(&b).map_or(a, Rc::new));
         let vector = |storage| Layout::Leaf(Leaf::array(storage, Range::of_storage(storage), [Range::EXTENT]));
         let likely = match call.builtin {
@@ -145,6 +149,11 @@ impl Specialiser<'_> {
             Builtin::Format | Builtin::WriteError => Some(vector(Storage::Char)),
             Builtin::Numbers => Some(vector(Storage::F64)),
             Builtin::Disclose => boxed.as_deref().cloned(),
+            // The boxes are most likely a vector.
+            Builtin::Mix if let Some(Layout::Leaf(Leaf::Array(ty))) = boxed.as_deref() => {
+                let extents = std::iter::repeat_n(Range::EXTENT, ty.extents.len() + 1);
+                Some(Layout::Leaf(Leaf::array(ty.storage, ty.range, extents)))
+            }
             _ => None,
         };
         if let Some((layout, mismatch)) = likely.zip(self.dare(Guess::Layout)) {
@@ -160,8 +169,9 @@ impl Specialiser<'_> {
     }
 
     /// The layout that this value and others like it will have when they come out of a box.
-    fn contents_layout(&self, value: &Staged) -> Option<Layout> {
+    pub fn contents_layout(&self, value: &Staged) -> Option<Layout> {
         match value {
+            Staged::Node(Head::Box | Head::Choice, _) => Some(Layout::Leaf(Leaf::Held(None))),
             Staged::Node(head, parts) => Some(Layout::Node(
                 head.clone(),
                 parts.iter().map(|part| self.contents_layout(part)).collect::<Option<_>>()?,
@@ -201,12 +211,21 @@ impl Specialiser<'_> {
 
     /// The item at a position, from 0 and in bounds, of a vector that only the runtime looks into.
     pub fn box_at(&mut self, boxes: &Staged, position: Var) -> Out<Staged> {
+        if let Some(boxed) = self.box_in_columns(boxes, position) {
+            return Ok(boxed);
+        }
         let contents = if let Some(Leaf::Held(contents)) = self.leaf(boxes) { contents } else { None };
         let (args, held) = ([boxes.clone(), Staged::Number(position)], Layout::Leaf(Leaf::Held(contents)));
         let item =
             self.site(Task::Pick { opens: false }, &args, [held.clone(), held], Failure::Error, Effects::empty())?;
         self.origins.extend(item.var().map(|var| (var, Origin::Box { boxes: boxes.clone(), position })));
         Ok(item)
+    }
+
+    pub fn box_columns(&mut self, layout: Layout, columns: &[Var], contents: Option<Layout>) -> Out<Staged> {
+        let (args, held): (Vec<_>, _) =
+            (columns.iter().copied().map(Staged::Array).collect(), Layout::Leaf(Leaf::Held(contents.map(Rc::new))));
+        self.site(Task::BoxColumns(layout), &args, [held.clone(), held], Failure::Error, Effects::empty())
     }
 
     pub fn open_tuple(&mut self, tuple: &Staged, parts: usize) -> Out<Staged> {

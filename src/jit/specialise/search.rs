@@ -129,6 +129,22 @@ impl Specialiser<'_> {
         }
         let (extents, bases): (Vars, _) =
             ([&radixes.extents[..], &x.extents].concat().into(), self.b.range(radixes.var));
+        if let (Some(radix @ 2..), &[count]) = (bases.constant(), &radixes.extents[..])
+            && radix.count_ones() == 1
+        {
+            self.b.fire(Rule::Shift);
+            let last = self.b.add_constant(count, -1);
+            return Ok(Some(self.build(&extents, Kind::Int, |b, index| {
+                let (number, later) = (x.at(b, &index[1..]), b.binary(Binary::Sub, last, index[0]));
+                let bits = b.scale(later, radix.ilog2().into());
+                // Bounds on both sides keep a shift in narrow lanes. The sign fills the rest.
+                let width = b.range(number).storage().width() as i64 * 8;
+                let (bits, zero) = (b.with_constant(Binary::Min, bits, width - 1), b.int(0));
+                let bits = b.binary(Binary::Max, bits, zero);
+                let shifted = b.binary(Binary::ShiftRight, number, bits);
+                b.with_constant(Binary::And, shifted, radix - 1)
+            })));
+        }
         let constants = self
             .is_short(radixes)
             .then(|| self.items(radixes))

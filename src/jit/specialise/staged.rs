@@ -176,6 +176,10 @@ impl Specialiser<'_> {
                 let var = self.constants.entry(array.as_ptr().addr());
                 Staged::Array(*var.or_insert_with(|| self.b.constant_array(array.clone())))
             }
+            Value::Boxed(boxed) if self.unboxes && depth > 0 => {
+                let content = self.lift_nested(boxed.content(), depth - 1)?;
+                self.enclose(&content).unwrap_or_else(|| Staged::Known(value.clone()))
+            }
             Value::Array(_) | Value::Range(_) | Value::Boxed(_) | Value::Opaque(_) => Staged::Known(value.clone()),
             _ => Staged::Foreign,
         })

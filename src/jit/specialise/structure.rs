@@ -7,7 +7,8 @@ use super::staged::{Kind, Operand};
 use super::{Native, Origin, Out, Specialiser};
 use crate::jit::build::Builder;
 use crate::jit::guess::Guess;
-use crate::jit::ir::{Binary, Failure, Range, Unary, Var, Vars};
+use crate::jit::ir::{Binary, Effects, Failure, Range, Unary, Var, Vars};
+use crate::jit::rule::Rule;
 
 /// The variables with the one at `axis` replaced by any number of others.
 pub fn replaced(vars: &[Var], axis: usize, others: &[Var]) -> Vars {
@@ -73,6 +74,9 @@ impl Specialiser<'_> {
         if x.extents[..] == *extents {
             return x.clone();
         }
+        if let Some(regrouped) = self.regrouped(x, extents) {
+            return regrouped;
+        }
         if x.rank() > 0 && self.short_shape(extents).is_none() {
             return Operand { var: self.b.reshape(x.var, extents), kind: x.kind, extents: extents.into() };
         }
@@ -80,6 +84,27 @@ impl Specialiser<'_> {
             let offset = b.offset(extents, index);
             x.item(b, offset)
         })
+    }
+
+    /// A computed array with other leading axes over the same long cells, so that it need not be stored.
+    fn regrouped(&mut self, x: &Operand, extents: &[Var]) -> Option<Operand> {
+        let kept = x.extents.iter().rev().zip(extents.iter().rev()).take_while(|(old, new)| old == new).count();
+        let (leading, cell) = x.extents.split_at(x.rank() - kept);
+        let may_fail = self.b.stmt(x.var)?.effects.contains(Effects::FAILS);
+        let lengths = self.short_shape(leading).filter(|lengths| !lengths.contains(&0))?;
+        if !self.is_computed(x.var) || may_fail || self.short_shape(cell).is_some() {
+            return None;
+        }
+        self.b.fire(Rule::Regroup);
+        Some(self.build(extents, x.kind, |b, index| {
+            let (outer, inner) = index.split_at(index.len() - kept);
+            let (mut offset, mut source) = (b.offset(extents, outer), Vars::from(inner));
+            for &length in lengths.iter().rev() {
+                source.insert(0, b.with_constant(Binary::Mod, offset, length as i64));
+                offset = b.with_constant(Binary::Div, offset, length as i64);
+            }
+            x.at(b, &source)
+        }))
     }
 
     pub fn ravel(&mut self, x: &Operand) -> Operand {
@@ -205,7 +230,11 @@ impl Specialiser<'_> {
             |(axis, _): &(usize, Operand)| positions.kind == Kind::Int && (*axis == 0 || positions.rank() <= 1);
         let Some((axis, x)) = self.with_axis(call, x).filter(usable) else { return Ok(None) };
         let positions = self.checked_positions(positions, x.extents[axis]);
-        Ok(Some(self.reindexed(&x, axis, &positions.extents, |b, index| positions.at(b, index))))
+        let cells = self.reindexed(&x, axis, &positions.extents, |b, index| positions.at(b, index));
+        if (axis, x.rank(), positions.rank()) == (0, 2, 0) {
+            self.origins.insert(cells.var, Origin::Row { matrix: x.var, position: positions.var, change: None });
+        }
+        Ok(Some(cells))
     }
 
     pub fn reverse(&mut self, call: &Application<'_>, x: &Operand) -> Native {

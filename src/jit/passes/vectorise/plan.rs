@@ -147,9 +147,13 @@ impl Plan {
 
     /// The step from lane to lane of a load's or a store's address, in items, if it is known.
     pub fn stride(&self, stmt: &Stmt) -> Option<i64> {
-        match (self.form(stmt.args[1]), self.form(stmt.args[2])) {
-            (None, Some(Form::Affine(step))) => step,
-            _ => None,
-        }
+        let (Op::Load(access) | Op::Store(access)) = stmt.op else { return None };
+        let step = |var| match self.form(var) {
+            None => Some(0),
+            Some(Form::Affine(step)) => step,
+            Some(_) => None,
+        };
+        let (bytes, width) = (step(stmt.args[1])?, access.storage.width() as i64);
+        (bytes / width).checked_add(step(stmt.args[2])?).filter(|_| bytes % width == 0)
     }
 }
