@@ -39,7 +39,7 @@ impl Why {
             Why::MayFail => "an item that is not read, or not read at once, could still raise an error",
             Why::InOrder => "its items have to be computed in order",
             Why::SourceChanges => "what it is made from is changed before it is read",
-            Why::ForThreads => "it can use threads, and the loop that reads it cannot",
+            Why::ForThreads => "it can use lanes and threads, and the loop that reads it cannot",
         }
     }
 }

@@ -7,6 +7,8 @@ use crate::{Array, Result, Storage, Value, fail};
 
 /// A draw is divided in two steps, first without this many low bits, so that each step fits in a Float.
 const LOW_BITS: u32 = 15;
+/// Fewer rolls take less time than clearing a tile does.
+const FEWEST_IN_TILES: usize = 64;
 const MOST_SIDES_IN_TILES: i64 = 1 << (63 - LOW_BITS);
 
 pub fn roll(host: &mut Host, args: &mut [Value]) -> Result<Value> {
@@ -15,7 +17,7 @@ pub fn roll(host: &mut Host, args: &mut [Value]) -> Result<Value> {
     }
     let sides = std::mem::take(&mut args[0]).into_ints()?;
     let (min, max) = sides.min_max().unwrap_or_default();
-    let in_tiles = sides.len() >= 16 && min >= 1 && max <= MOST_SIDES_IN_TILES;
+    let in_tiles = sides.len() >= FEWEST_IN_TILES && min >= 1 && max <= MOST_SIDES_IN_TILES;
     let mut rolls = Array::blank(Storage::for_ints(0, max), sides.shape())?;
     let buffer = || Array::scratch(Storage::I64, sides.len().min(TILE));
     let (mut wide, mut out) = (buffer()?, buffer()?);

@@ -1,7 +1,5 @@
 //! Rough costs, in units of one simple instruction.
 
-use xtl_runtime::abi::WORK_FOR_THREADS;
-
 use crate::jit::ir::{Binary, Block, Op, Range, Stmt, Unary, Unit, Var};
 
 /// A guess at the steps of a loop whose bounds are not constant.
@@ -10,8 +8,10 @@ pub const UNKNOWN_STEPS: f64 = 64.0;
 pub const CACHED_ITEMS: f64 = 1e6;
 const FRESH_BYTE: f64 = 3.0;
 const MOST_STORED_ITEMS: f64 = 67_108_864.0;
-/// An item that costs this much is quicker computed on threads and stored than computed in order.
+/// An item that costs this much is quicker computed in lanes or on threads and stored than computed in order,
+/// if all of them together cost enough to pay for the array.
 const DEAR_ITEM: f64 = 16.0;
+const WORK_FOR_LANES: f64 = 8000.0;
 
 pub fn expected(range: Range) -> f64 {
     if range.hi >= Range::EXTENT.hi { UNKNOWN_STEPS.max(range.lo as f64) } else { range.hi.max(0) as f64 }
@@ -66,5 +66,5 @@ pub fn is_better_apart(unit: &Unit, nest: &Stmt) -> bool {
         .map(|&array| unit.array(array).storage.width())
         .sum();
     let storing = if items > CACHED_ITEMS { FRESH_BYTE * bytes as f64 } else { 0.0 };
-    items <= MOST_STORED_ITEMS && each >= DEAR_ITEM + storing && items * each >= WORK_FOR_THREADS as f64
+    items <= MOST_STORED_ITEMS && each >= DEAR_ITEM + storing && items * each >= WORK_FOR_LANES
 }
