@@ -73,3 +73,9 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A shape, for messages.
+pub fn shape_text(shape: &[usize]) -> String {
+    let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
+    if shape.is_empty() { "(a scalar)".to_owned() } else { lengths.join(" ") }
+}

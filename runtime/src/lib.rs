@@ -4,6 +4,7 @@ pub mod abi;
 mod builtin;
 mod error;
 mod higher;
+mod limit;
 pub mod parallel;
 mod picture;
 pub mod primitives;

@@ -220,7 +220,8 @@ impl Region {
             return false;
         }
         self.threshold = specialised.compile_ns().max(2.0 * self.heat);
-        self.heat.max(specialised.saving) >= specialised.compile_ns()
+        // What is only foreseen may rest on guessed lengths, and so counts for half.
+        self.heat.max(specialised.saving / 2.0) >= specialised.compile_ns()
     }
 
     fn finish_version(

@@ -173,8 +173,14 @@ impl Generator {
     }
 
     fn chosen_function(&mut self) -> String {
-        let lambdas =
-            ["'{ y -> y + x }", "'{ y -> 12 d_iv y - x }", "'{ y -> 7 }", "'{ y -> y * t_ally v }", "'{ ~y -> x }"];
+        let lambdas = [
+            "'{ y -> y + x }",
+            "'{ y -> 12 d_iv y - x }",
+            "'{ y -> 7 }",
+            "'{ y -> (x m_ax 3) + x s_elect v }",
+            "'{ y -> y * t_ally v }",
+            "'{ ~y -> x }",
+        ];
         let [a, b, c] = [(); 3].map(|()| self.random.pick(&lambdas));
         let used = self.random.pick(&["f_ 3", "'+ r_/ 'f_ e_ach 1 2 3", "3 'f_ p_ower x", "f_ 6 d_iv x"]);
         let choose = format!("f_ := {{ n -> n < 3 ? {a}; n < 6 ? {b}; {c} }} x");

@@ -12,7 +12,7 @@ impl Generator {
             1 => format!("(w_here 1 = r_oll! {other} r_eshape 2)"),
             _ => format!("({} (r_oll! {length}) - 1)", self.random.pick(&["r_ange", "o_ffsets"])),
         };
-        match self.random.below(9) {
+        match self.random.below(10) {
             4 => {
                 let position = self.random.pick(&["1000 * a + 1", "a - 7", "(a * 8) + x", "3 - a * a"]);
                 let read = format!("'{{ x -> {small} = x * x ? ({position}) s_elect v; x }} e_ach v");
@@ -35,6 +35,14 @@ impl Generator {
                 format!(
                     "{{ v -> s! := {start}; _ := '{{ x -> s! := s! + x }} e_ach {term}; s! }} r_oll! {count} r_eshape 40"
                 )
+            }
+            9 => {
+                let rows = "x := (0 < k) r_eplicate 1 40 r_eshape 7; p := w_here k >= 100 * o_ffsets 70";
+                let reader = self.random.pick(&[
+                    "'+ r_/ '{ '+ r_/_12 (p + _r d_iv 15) s_elect x } e_ach r_ange 20",
+                    "('+ r_/ p * p) + '+ r_/_12 p s_elect x",
+                ]);
+                format!("'{{ k -> {rows}; {reader} }} e_ach (r_oll! 20 r_eshape {}) - 1", small + 1)
             }
             8 => {
                 let ops = ["m_ax", "m_in", "+"];

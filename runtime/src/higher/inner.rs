@@ -4,11 +4,11 @@ use std::mem::take;
 
 use super::reduce::identities;
 use super::{binary_op, windows};
+use crate::error::shape_text;
 use crate::primitives::stack;
 use crate::scalar::{self, BinaryOp, Operand, Spread, small_whole};
 use crate::simd::{Matrix, multiply};
 use crate::storage::{Collector, item_count};
-use crate::text::shape_text;
 use crate::{Array, Context, Result, Shape, Storage, Value, fail};
 
 /// Rows of the left and columns of the right, each of `depth` items, and the shape of their results.

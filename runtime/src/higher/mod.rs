@@ -31,7 +31,7 @@ fn scalar_count(count: &Value) -> Result<i64> {
         fail!(
             "domain",
             "the count must be a single Int, found an array of shape {}",
-            crate::text::shape_text(count.shape())
+            crate::error::shape_text(count.shape())
         );
     }
     count.as_int()

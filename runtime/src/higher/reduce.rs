@@ -3,9 +3,9 @@
 use std::mem::take;
 
 use super::{binary_op, prefixes, scalar_count, windows};
+use crate::error::shape_text;
 use crate::primitives::{Axis, cell, stack};
 use crate::scalar::BinaryOp;
-use crate::text::shape_text;
 use crate::{Array, Context, Error, Function, Range, Result, Storage, Value, fail};
 
 /// An array of the identity of a function.

@@ -17,7 +17,7 @@ use std::{hint, slice, thread};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Result;
-use crate::storage::{max_items, set_max_items};
+use crate::limit::{max_items, set_max_items};
 
 pub use trial::pays_for_short_job;
 

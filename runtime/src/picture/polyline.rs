@@ -2,7 +2,7 @@
 
 use super::color::{Color, bounds};
 use super::document::Document;
-use crate::text::shape_text;
+use crate::error::shape_text;
 use crate::{Error, Result};
 
 const SIDE: f64 = 400.0;

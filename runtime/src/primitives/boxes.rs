@@ -1,7 +1,7 @@
 //! Taking boxes apart, and cutting arrays into them.
 
 use super::replicate::checked_counts;
-use crate::text::shape_text;
+use crate::error::shape_text;
 use crate::{Array, Items, Result, Shape, Storage, Value, fail};
 
 pub fn disclose(boxed: Value) -> Result<Value> {

@@ -1,7 +1,7 @@
 //! Joining arrays along an axis.
 
 use super::axis::{Axis, Runs, copy_runs};
-use crate::text::shape_text;
+use crate::error::shape_text;
 use crate::{Array, Error, Result, Shape, Value};
 
 pub fn cat(x: Value, y: Value) -> Result<Value> {

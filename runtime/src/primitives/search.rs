@@ -4,7 +4,7 @@ use super::lookup;
 use super::order::{map, ordinals};
 use super::replicate::{filter, ones};
 use super::select::gather;
-use crate::text::shape_text;
+use crate::error::shape_text;
 use crate::value::{hash_items, same_items};
 use crate::{Array, Range, Result, Storage, Value, by_int, fail};
 

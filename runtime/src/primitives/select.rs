@@ -3,9 +3,9 @@
 use super::axis::{Axis, copy_run, in_blocks};
 use super::slice::{cell, slices};
 use super::transpose::move_axis;
+use crate::error::shape_text;
 use crate::scalar::{BinaryOp, binary};
 use crate::simd::prefetch;
-use crate::text::shape_text;
 use crate::{Array, Error, Int, Item, Range, Result, Storage, Value, by_int, by_width, fail};
 
 #[cold]

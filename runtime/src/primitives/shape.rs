@@ -1,7 +1,7 @@
 //! Reading shapes, and making arrays of a given one.
 
+use crate::error::shape_text;
 use crate::storage::item_count;
-use crate::text::shape_text;
 use crate::{Array, Int, Range, Result, Shape, Storage, Value, by_int, fail};
 
 fn refuse_tuple(x: &Value) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Pairs the items of two arrays and applies a scalar function to each pair.
 
 use super::{BinaryOp, Lane, Stop, TILE, binary_scalars, widening};
+use crate::error::shape_text;
 use crate::storage::Collector;
-use crate::text::shape_text;
 use crate::{Array, Plain, Range, Result, Shape, Storage, Value, by_int, fail};
 
 /// How an operand's items are laid over those of the result.

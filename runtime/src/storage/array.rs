@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::pool::{self, Block};
 use super::references::References;
 use super::{Item, Items, Storage, nested};
+use crate::limit::max_items;
 use crate::{Error, Result, Value, by_storage};
 
 pub type Shape = SmallVec<[usize; 4]>;
@@ -58,7 +59,7 @@ pub fn item_count(shape: &[usize]) -> Result<usize> {
         0 if shape.iter().any(|&length| length >= i64::MAX as usize) => {
             Err(Error::new("too-large", "an axis is too long"))
         }
-        _ if count > pool::max_items() => Err(over_the_limit(count)),
+        _ if count > max_items() => Err(over_the_limit(count)),
         _ => Ok(count),
     }
 }
@@ -66,7 +67,7 @@ pub fn item_count(shape: &[usize]) -> Result<usize> {
 #[cold]
 fn over_the_limit(count: usize) -> Error {
     let count = if count == usize::MAX { "over 2^64".to_owned() } else { count.to_string() };
-    Error::new("too-large", format!("an array of {count} items is over the limit of {}", pool::max_items()))
+    Error::new("too-large", format!("an array of {count} items is over the limit of {}", max_items()))
         .with_note("--max-items moves the limit")
 }
 

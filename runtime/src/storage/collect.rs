@@ -1,7 +1,7 @@
 //! Gathers scalars of a kind that is not known in advance.
 
 use super::{Array, Shape, Storage, item_count};
-use crate::text::shape_text;
+use crate::error::shape_text;
 use crate::{Result, Value, fail};
 
 /// Fills an array in row-major order, widening its storage as the items need.

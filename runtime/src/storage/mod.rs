@@ -10,10 +10,11 @@ mod pages;
 mod pool;
 mod references;
 
+pub use crate::limit::{DEFAULT_MAX_ITEMS, max_items, set_max_items};
 pub use array::{Array, Header, Shape, ensure_memory, item_count, layout};
 pub(crate) use collect::Collector;
 pub(crate) use convert::CHUNK_BYTES;
 pub use convert::min_max;
 pub use item::{Int, Item, Items, Plain, Storage};
-pub use pool::{DEFAULT_MAX_ITEMS, bytes_allocated, live_arrays, max_items, set_max_items};
+pub use pool::{bytes_allocated, live_arrays};
 pub(crate) use references::Pinned;

@@ -6,8 +6,6 @@ use std::ptr::{self, NonNull};
 
 use super::pages::{self, HUGE_PAGE, Pages};
 
-pub const DEFAULT_MAX_ITEMS: usize = 1 << 28;
-
 /// Faulting in a huge page costs less than faulting in half as much in small ones.
 const LARGEST_SMALL: usize = HUGE_PAGE / 2;
 const CLASSES: usize = size_class(LARGEST_SMALL).0 + 1;
@@ -38,7 +36,6 @@ struct Pool {
     lists: [FreeList; CLASSES],
     live: Cell<isize>,
     allocated: Cell<u64>,
-    max_items: Cell<usize>,
 }
 
 /// What must be given back when the thread ends.
@@ -53,7 +50,6 @@ thread_local! {
             lists: [const { FreeList { head: Cell::new(ptr::null_mut()), room: Cell::new(0) } }; CLASSES],
             live: Cell::new(0),
             allocated: Cell::new(0),
-            max_items: Cell::new(DEFAULT_MAX_ITEMS),
         }
     };
     static KEEPER: Keeper = {
@@ -70,17 +66,6 @@ pub fn live_arrays() -> isize {
 /// The bytes that this thread has ever taken for arrays, reused blocks included.
 pub fn bytes_allocated() -> u64 {
     POOL.with(|pool| pool.allocated.get())
-}
-
-#[inline]
-pub fn max_items() -> usize {
-    POOL.with(|pool| pool.max_items.get())
-}
-
-/// Sets the most items that a stored array may have on this thread.
-pub fn set_max_items(limit: usize) {
-    // No machine has more, and below it no size in bytes can overflow.
-    POOL.with(|pool| pool.max_items.set(limit.min(1 << 48)));
 }
 
 /// The index and block size of the class that holds `bytes`. There are four classes to each doubling.

@@ -29,12 +29,6 @@ pub fn render(value: &Value, style: Style) -> Result<String> {
     frame::Painter::new(style).text(value)
 }
 
-/// A shape, for messages.
-pub fn shape_text(shape: &[usize]) -> String {
-    let lengths: Vec<String> = shape.iter().map(usize::to_string).collect();
-    if shape.is_empty() { "(a scalar)".to_owned() } else { lengths.join(" ") }
-}
-
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&render(self, Style::default()).unwrap_or_else(|error| error.to_string()))

@@ -27,7 +27,7 @@ impl Value {
 
     #[cold]
     fn not_a_scalar(&self) -> Error {
-        let shape = crate::text::shape_text(self.shape());
+        let shape = crate::error::shape_text(self.shape());
         Error::new("not-a-scalar", format!("expected a single value, found an array of shape {shape}"))
     }
 

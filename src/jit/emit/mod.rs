@@ -9,6 +9,7 @@ mod control;
 mod function;
 mod heap;
 mod lanes;
+mod threads;
 mod totals;
 mod vector;
 

@@ -7,6 +7,7 @@ mod layout;
 mod op;
 mod print;
 mod range;
+mod site;
 mod verify;
 
 use std::rc::Rc;
@@ -15,9 +16,10 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use xtl_runtime::{Array, Span, Storage, Value};
 
-pub use layout::{Head, Layout, Leaf, Site, Task, item_range};
+pub use layout::{Head, Layout, Leaf, item_range};
 pub use op::{Access, Binary, Effects, Failure, For, Nest, Op, Output, Unary};
 pub use range::{Bounds, Range};
+pub use site::{Site, Task};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Var(pub u32);

@@ -34,7 +34,7 @@ impl Specialiser<'_> {
     pub fn disclose(&mut self, boxed: &Staged) -> Option<Staged> {
         match boxed {
             Staged::Node(Head::Box, content) => Some(content[0].clone()),
-            Staged::Held(var, _) if let Origin::Box { boxes, position } = self.origins.get(var)?.clone() => {
+            Staged::Held(var, _) if let Origin::Box { boxes, position } = self.origin(*var)?.clone() => {
                 self.open_piece(&boxes, position)
             }
             _ => None,
@@ -42,7 +42,7 @@ impl Specialiser<'_> {
     }
 
     fn columns_of(&self, boxes: &Staged) -> Option<&Columns> {
-        if let Origin::Columns(columns) = self.origins.get(&boxes.var()?)? { Some(columns) } else { None }
+        if let Origin::Columns(columns) = self.origin(boxes.var()?)? { Some(columns) } else { None }
     }
 
     /// The length of a vector of boxes, if that takes no call.
@@ -109,7 +109,7 @@ impl Specialiser<'_> {
 
         self.b.fire(Rule::Columns);
         let boxes = self.box_columns(form.layout(), &arrays, self.contents_layout(content))?;
-        self.origins.extend(boxes.var().map(|var| (var, Origin::Columns(Columns { form, arrays, count }))));
+        self.remember(boxes.var().expect("it is held"), Origin::Columns(Columns { form, arrays, count }));
         Ok(Some(boxes))
     }
 }

@@ -144,7 +144,7 @@ impl Specialiser<'_> {
         };
         let (f, data) = call.args.split_at(functions);
         let data = match (call.builtin, data) {
-            (Amend, [x, change]) => [std::slice::from_ref(x), change.parts()].concat(),
+            (Amend, [x, Staged::Node(Head::Tuple, change)]) => [std::slice::from_ref(x), change].concat(),
             _ => data.to_vec(),
         };
         let Some(data) = data.iter().map(|arg| self.operand(arg)).collect::<Option<Vec<_>>>() else { return Ok(None) };

@@ -65,15 +65,7 @@ impl Specialiser<'_> {
         for truth in [true, false] {
             self.b.open_branch(condition, truth);
             let (value, exit) = match side(self, truth) {
-                Ok(mut value) => {
-                    if let Some((_, Some(then))) = arms.first_mut()
-                        && let Some([chosen, otherwise]) = self.as_choices(&Staged::parts(then)[0], &value)
-                    {
-                        *then = Staged::tuple([&[chosen], &then.parts()[1..]].concat());
-                        (junction, value) = (Some(self.junction(then, None)), otherwise);
-                    }
-                    (Some(self.with_cells(value, cells)), Exit::Unreachable)
-                }
+                Ok(value) => (Some(self.with_cells(value, cells)), Exit::Unreachable),
                 Err(Stop::Leave(Exit::Fail(failure))) if truth => {
                     self.rewind(&mark);
                     let otherwise = self.b.not(condition);
@@ -85,11 +77,23 @@ impl Specialiser<'_> {
             };
             match (&mut junction, &value) {
                 (None, Some(value)) => junction = Some(self.junction(value, None)),
-                (Some(junction), Some(value)) => _ = self.absorb(junction, value)?,
-                (_, None) => {}
+                (Some(junction), Some(value)) if junction.has_structure_of(value) => {
+                    _ = self.absorb(junction, value)?
+                }
+                _ => {}
             }
             arms.push((self.b.close(Vars::new(), exit), value));
             self.restore(&mark);
+        }
+        // This waits until both sides are closed, since what is known on one side is not true of the other's value.
+        if let [(_, Some(then)), (_, Some(otherwise))] = &mut arms[..]
+            && !then.same_structure(otherwise)
+        {
+            let choices = self.as_choices(&then.parts()[0], &otherwise.parts()[0]);
+            for (bundle, choice) in [&mut *then, otherwise].into_iter().zip(choices.into_iter().flatten()) {
+                *bundle = Staged::tuple([&[choice], &bundle.parts()[1..]].concat());
+            }
+            self.absorb(junction.insert(self.junction(then, None)), otherwise)?;
         }
         if let Some(junction) = &mut junction {
             // A value that both sides give comes from outside them.

@@ -63,7 +63,7 @@ impl Specialiser<'_> {
         let shared = usize::from(values.rank() == cell.len());
         self.same_shape(&values.extents, &changed[shared..])?;
         let positions = self.checked_positions(&positions, x.extents[axis]);
-        let amended = match self.origins.get(&values.var).cloned() {
+        let amended = match self.origin(values.var).cloned() {
             Some(Origin::Row { matrix, position, change: Some([columns, items]) })
                 if (matrix, axis) == (x.var, 0)
                     && self.is_short(&positions)
@@ -77,9 +77,8 @@ impl Specialiser<'_> {
             }
             _ => self.amend_cells(x, axis, &positions, values, &changed)?,
         };
-        if let Some(&Origin::Row { matrix, position, change: None }) = self.origins.get(&x.var) {
-            self.origins
-                .insert(amended.var, Origin::Row { matrix, position, change: Some([positions, values.clone()]) });
+        if let Some(&Origin::Row { matrix, position, change: None }) = self.origin(x.var) {
+            self.remember(amended.var, Origin::Row { matrix, position, change: Some([positions, values.clone()]) });
         }
         Ok(Some(amended))
     }

@@ -16,7 +16,7 @@ impl Specialiser<'_> {
         };
         let (tally, times) = (x.extents[axis], self.b.range(counts.var));
         if let Some(times) = counts.as_int().filter(|_| times.within(Range::new(1, 1 << 16))) {
-            let total = self.b.binary(Binary::Mul, tally, times);
+            let total = self.checked_count(&[tally, times]);
             self.require_extent(total)?;
             return Ok(Some(self.reindexed(x, axis, &[total], |b, index| b.binary(Binary::Div, index[0], times))));
         }
@@ -44,9 +44,8 @@ impl Specialiser<'_> {
     fn filter(&mut self, call: &Application<'_>, leaf: Leaf, mask: &Operand, data: &Operand) -> Native {
         let is_short = self.b.range(mask.extents[0]).within(Range::FEW);
         let result = if is_short { Some(self.filter_by_bits(mask, data)) } else { self.typed(call, leaf, false)? };
-        let origin = Origin::Filter { mask: mask.clone(), data: data.clone() };
-        self.origins.extend(result.as_ref().map(|result| (result.var, origin)));
-        Ok(result)
+        Ok(result
+            .inspect(|result| self.remember(result.var, Origin::Filter { mask: mask.clone(), data: data.clone() })))
     }
 
     fn filter_by_bits(&mut self, mask: &Operand, data: &Operand) -> Operand {

@@ -189,7 +189,7 @@ impl<'a> Specialiser<'a> {
                 self.b.binary(op, total, part)
             });
         }
-        let (mask, data) = match self.origins.get(&x.var).cloned() {
+        let (mask, data) = match self.origin(x.var).cloned() {
             Some(Origin::Filter { mask, data })
                 if Range::only(0).totals(self.b.range(x.var), self.b.range(mask.extents[0]).hi).fit().is_some() =>
             {

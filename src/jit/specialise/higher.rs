@@ -117,7 +117,7 @@ impl Specialiser<'_> {
             && (x.rank(), y.rank(), x.kind) == (1, 1, y.kind)
             && x.kind != Kind::Float
         {
-            self.origins.insert(table.var, Origin::Equalities([x.clone(), y.clone()]));
+            self.remember(table.var, Origin::Equalities([x.clone(), y.clone()]));
         }
         Ok(Some(table))
     }

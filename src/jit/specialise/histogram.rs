@@ -18,7 +18,7 @@ const MOST_BINS: i64 = 1 << 24;
 impl Specialiser<'_> {
     /// The sums along one axis of a table that tells which items of two vectors are equal.
     pub fn histogram(&mut self, table: &Operand, axis: usize) -> Option<Operand> {
-        let Origin::Equalities(sides) = self.origins.get(&table.var)?.clone() else { return None };
+        let Origin::Equalities(sides) = self.origin(table.var)?.clone() else { return None };
         let (items, keys) = (&sides[axis], &sides[1 - axis]);
         let Range { lo, hi } = self.b.range(keys.var);
         let span = hi.checked_sub(lo).filter(|&span| span < MOST_BINS)?;

@@ -78,6 +78,10 @@ impl Junction {
         self.parts.iter().map(|part| part.leaf.clone().filter(|_| part.varies)).collect()
     }
 
+    pub fn has_structure_of(&self, value: &Staged) -> bool {
+        self.first.same_structure(value)
+    }
+
     /// Whether the value can be admitted without leaving to the runtime a part that compiled code now handles.
     pub fn resembles(&self, s: &Specialiser<'_>, value: &Staged) -> bool {
         let alike = |(part, value): (&Part, &Staged)| match (&part.leaf, s.leaf(value)) {
@@ -140,7 +144,7 @@ impl Specialiser<'_> {
 
     /// Generalises the junction to admit a value, and says whether that changed it.
     pub fn absorb(&mut self, junction: &mut Junction, value: &Staged) -> Out<bool> {
-        if !junction.first.same_structure(value) {
+        if !junction.has_structure_of(value) {
             return self.unsupported("which function it gives depends on the data");
         }
         let is_swept = |leaf: &Staged| matches!(*leaf, Staged::Array(var) if self.is_computed(var) && self.b.array(var).count().hi >= Range::WORTH_NARROWING);

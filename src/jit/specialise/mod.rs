@@ -70,7 +70,7 @@ const FUEL: usize = 100_000;
 const DEEPEST_SCOPE: usize = 256;
 const STEP_NS: f64 = 200.0;
 /// Of the time that compiling is found to save, specialising may take this share.
-const SHARE_FOR_LOOKING: f64 = 0.125;
+const SHARE_FOR_LOOKING: f64 = 1.0 / 16.0;
 /// Not a reason to leave a region to the evaluator for good.
 pub const TOO_EARLY: &str = "it has not run for long enough";
 /// Work that is repeated this often is worth a guess, which will then fail early if at all.
@@ -105,7 +105,8 @@ struct Specialiser<'a> {
     forced: Vec<(Rc<Thunk>, Staged)>,
     /// Constant arrays by address.
     constants: FxHashMap<usize, Var>,
-    origins: FxHashMap<Var, Origin>,
+    /// With the number of loops around the place where each array was made.
+    origins: FxHashMap<Var, (Origin, usize)>,
 
     /// The inlined calls of the function being built.
     stack: Vec<Activation>,
@@ -215,6 +216,17 @@ impl Specialiser<'_> {
             Some(truth) => truth == 1,
             None => self.dare(guess).map(|failure| self.b.check(condition, failure)).is_some(),
         }
+    }
+
+    fn remember(&mut self, array: Var, origin: Origin) {
+        self.origins.insert(array, (origin, self.loops));
+    }
+
+    /// Going back to the source of some arrays takes a pass over it, which must not be repeated by a later loop.
+    fn origin(&self, array: Var) -> Option<&Origin> {
+        let (origin, loops) = self.origins.get(&array)?;
+        let takes_a_pass = matches!(origin, Origin::Filter { .. } | Origin::Order { .. } | Origin::Equalities(_));
+        (!takes_a_pass || *loops == self.loops).then_some(origin)
     }
 
     fn mark(&self) -> Mark {

@@ -43,8 +43,7 @@ impl Specialiser<'_> {
         };
         let result = self.typed(call, leaf, x.rank() > 1)?;
         if let Some(result) = result.as_ref().filter(|_| x.rank() == 1 && call.builtin != Builtin::Unique) {
-            self.origins
-                .insert(result.var, Origin::Order { source: x.clone(), is_grade: call.builtin == Builtin::Grade });
+            self.remember(result.var, Origin::Order { source: x.clone(), is_grade: call.builtin == Builtin::Grade });
         }
         Ok(result)
     }
@@ -71,7 +70,7 @@ impl Specialiser<'_> {
 
     /// The first `count` items of a vector that a sort or a grade gives, found in one pass over its source.
     pub fn select_least(&mut self, ordered: &Operand, count: Var) -> Option<Operand> {
-        let Origin::Order { source, is_grade } = self.origins.get(&ordered.var)?.clone() else { return None };
+        let Origin::Order { source, is_grade } = self.origin(ordered.var)?.clone() else { return None };
         let few = self.b.constant(count).filter(|count| (1..=MOST_SELECTED).contains(count))? as usize;
         let (tally, range, failure) = (source.extents[0], self.b.range(source.var), self.dare(Guess::Small)?);
         let has_enough = self.b.binary(Binary::AtMost, count, tally);

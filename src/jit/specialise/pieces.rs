@@ -52,13 +52,12 @@ impl Specialiser<'_> {
         });
         let Some((firsts, lasts)) = firsts?.zip(lasts?) else { return Ok(None) };
         let boxes = self.generic(call, false)?;
-        self.origins
-            .extend(boxes.var().map(|var| (var, Origin::Pieces(Pieces { whole: whole.clone(), firsts, lasts }))));
+        self.remember(boxes.var().expect("it is held"), Origin::Pieces(Pieces { whole: whole.clone(), firsts, lasts }));
         Ok(Some(boxes))
     }
 
     fn pieces_of(&self, boxes: &Staged) -> Option<&Pieces> {
-        if let Origin::Pieces(pieces) = self.origins.get(&boxes.var()?)? { Some(pieces) } else { None }
+        if let Origin::Pieces(pieces) = self.origin(boxes.var()?)? { Some(pieces) } else { None }
     }
 
     pub fn count_pieces(&self, boxes: &Staged) -> Option<Var> {

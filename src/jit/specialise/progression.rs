@@ -22,18 +22,18 @@ impl Specialiser<'_> {
         let result = self.build(&[count], Kind::Int, |b, index| b.add_constant(index[0], first));
         let steps = self.b.with_constant(Binary::Max, count, 1);
         let (first, last) = (self.b.int(first), self.b.add_constant(steps, first - 1));
-        Ok(Some(self.remember(result, Progression { first, last, rises_by_one: true })))
+        Ok(Some(self.note_progression(result, Progression { first, last, rises_by_one: true })))
     }
 
-    fn remember(&mut self, array: Operand, progression: Progression) -> Operand {
+    fn note_progression(&mut self, array: Operand, progression: Progression) -> Operand {
         if self.is_computed(array.var) {
-            self.origins.insert(array.var, Origin::Progression(progression));
+            self.remember(array.var, Origin::Progression(progression));
         }
         array
     }
 
     fn progression(&self, x: &Operand) -> Option<Progression> {
-        if let Origin::Progression(progression) = self.origins.get(&x.var)? { Some(*progression) } else { None }
+        if let Origin::Progression(progression) = self.origin(x.var)? { Some(*progression) } else { None }
     }
 
     /// A progression shifted or scaled by one Int.
@@ -57,7 +57,7 @@ impl Specialiser<'_> {
             b.binary(wrapping, x, y)
         });
         let rises_by_one = source.rises_by_one && (wrapping == Binary::Add || (wrapping == Binary::Sub && is_left));
-        Some(self.remember(result, Progression { first, last, rises_by_one }))
+        Some(self.note_progression(result, Progression { first, last, rises_by_one }))
     }
 
     pub fn sum_progression(&mut self, x: &Operand) -> Option<Operand> {

@@ -220,7 +220,7 @@ impl Specialiser<'_> {
     fn may_fuse(&self, value: &Staged) -> bool {
         let Staged::Array(array) = *value else { return false };
         let is_view = self.b.stmt(array).is_some_and(|stmt| matches!(stmt.op, Op::Join | Op::Slice | Op::Reshape));
-        let is_filter = matches!(self.origins.get(&array), Some(super::Origin::Filter { .. }));
+        let is_filter = matches!(self.origin(array), Some(super::Origin::Filter { .. }));
         let is_scan = self
             .b
             .stmt(array)

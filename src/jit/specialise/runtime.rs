@@ -91,7 +91,7 @@ impl Specialiser<'_> {
         let mut effects = if may_fail { Effects::FAILS } else { Effects::empty() };
         effects.set(Effects::ORDERED, has_effects(&call.function));
         if let (Builtin::Disclose, [], [Staged::Held(var, _)]) = (call.builtin, call.axes, call.args)
-            && let Some(Origin::Box { boxes, position }) = self.origins.get(var).cloned()
+            && let Some(Origin::Box { boxes, position }) = self.origin(*var).cloned()
         {
             self.b.fire(Rule::OpenBox);
             return self.site(
@@ -218,7 +218,7 @@ impl Specialiser<'_> {
         let (args, held) = ([boxes.clone(), Staged::Number(position)], Layout::Leaf(Leaf::Held(contents)));
         let item =
             self.site(Task::Pick { opens: false }, &args, [held.clone(), held], Failure::Error, Effects::empty())?;
-        self.origins.extend(item.var().map(|var| (var, Origin::Box { boxes: boxes.clone(), position })));
+        self.remember(item.var().expect("it is held"), Origin::Box { boxes: boxes.clone(), position });
         Ok(item)
     }
 
@@ -238,7 +238,7 @@ impl Specialiser<'_> {
 
     /// A product of Float matrices, which takes a transposed one as it is stored.
     pub fn multiply(&mut self, factors: [&Operand; 2], extents: &[Var]) -> Out<Operand> {
-        let sources = factors.map(|factor| match self.origins.get(&factor.var) {
+        let sources = factors.map(|factor| match self.origin(factor.var) {
             Some(Origin::Transpose(source)) => (source.staged(), true),
             _ => (factor.staged(), false),
         });

@@ -34,7 +34,7 @@ impl Specialiser<'_> {
     }
 
     pub fn tally(&mut self, x: &Operand) -> Operand {
-        Kind::Int.scalar(match self.origins.get(&x.var).cloned() {
+        Kind::Int.scalar(match self.origin(x.var).cloned() {
             Some(Origin::Filter { mask, .. }) => {
                 self.combine(&mask.extents, Binary::Add, 0, |b, index| mask.at(b, index))
             }
@@ -232,7 +232,7 @@ impl Specialiser<'_> {
         let positions = self.checked_positions(positions, x.extents[axis]);
         let cells = self.reindexed(&x, axis, &positions.extents, |b, index| positions.at(b, index));
         if (axis, x.rank(), positions.rank()) == (0, 2, 0) {
-            self.origins.insert(cells.var, Origin::Row { matrix: x.var, position: positions.var, change: None });
+            self.remember(cells.var, Origin::Row { matrix: x.var, position: positions.var, change: None });
         }
         Ok(Some(cells))
     }
@@ -283,7 +283,7 @@ impl Specialiser<'_> {
             x.at(b, &source)
         });
         if order == [1, 0] {
-            self.origins.insert(result.var, Origin::Transpose(x.clone()));
+            self.remember(result.var, Origin::Transpose(x.clone()));
         }
         result
     }

@@ -12,6 +12,9 @@ use crate::jit::passes::cost;
 
 /// The lanes in a batch: enough to pay for a call, and few enough that it overlaps the work around it.
 pub const BATCH_ITEMS: usize = 64;
+/// These keep the buffers of a frame far smaller than the stack that is held in reserve.
+const MOST_ROOTS: usize = 4;
+pub const MOST_BATCHES: usize = 8;
 /// What the operands may cost, since the loop may have to work out their terms again.
 const DEAREST_OPERANDS: f64 = 24.0;
 /// Beyond this cost for each root, the rest of a step hides the time that the roots take.
@@ -33,7 +36,7 @@ impl Batch {
                 && body.stmts.iter().any(|own| own.results.contains(&stmt.args[0]))
         };
         let roots: Vec<_> = body.stmts.iter().filter(is_root).cloned().collect();
-        if roots.is_empty() || !matches!(&stmt.op, Op::For(each) if !each.may_settle) {
+        if !(1..=MOST_ROOTS).contains(&roots.len()) || !matches!(&stmt.op, Op::For(each) if !each.may_settle) {
             return None;
         }
         let mut needed: FxHashSet<Var> = roots.iter().map(|root| root.args[0]).collect();

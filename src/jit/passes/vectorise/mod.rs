@@ -69,7 +69,7 @@ impl Plans {
 
 /// Plans for a unit that will be run about `runs` times. With `eager` it vectorises whatever it can.
 pub fn plan(unit: &Unit, runs: f64, eager: bool) -> Plans {
-    let mut planner = Planner { unit, eager, plans: Plans::default() };
+    let mut planner = Planner { unit, eager, plans: Plans::default(), batches: 0 };
     for (index, function) in unit.functions.iter().enumerate() {
         planner.block(&function.body, if index == 0 { runs } else { runs * RECURSIVE_CALLS });
     }
@@ -80,6 +80,7 @@ struct Planner<'u> {
     unit: &'u Unit,
     eager: bool,
     plans: Plans,
+    batches: usize,
 }
 
 /// The steps that a loop is expected to take. A piece of a loop is taken to be as long as the whole.
@@ -143,13 +144,17 @@ impl Planner<'_> {
         best
     }
 
-    fn add_batches(&self, plan: &mut Plan, outer: &Rc<Stmt>) {
+    fn add_batches(&mut self, plan: &mut Plan, outer: &Rc<Stmt>) {
         let mut loops = vec![(outer, plan.lanes)];
         outer.blocks[0].walk(&mut |inner| loops.extend(matches!(inner.op, Op::For(_)).then_some((inner, 1))));
         for (stmt, stride) in loops {
-            let batch = Batch::of(self.unit, plan, stmt, stride, self.eager);
-            plan.batches
-                .extend(batch.filter(|_| self.eager || abi::has_wide_divider()).map(|batch| (Rc::as_ptr(stmt), batch)));
+            if let Some(batch) = Batch::of(self.unit, plan, stmt, stride, self.eager)
+                && self.batches < batch::MOST_BATCHES
+                && (self.eager || abi::has_wide_divider())
+            {
+                plan.batches.insert(Rc::as_ptr(stmt), batch);
+                self.batches += 1;
+            }
         }
     }
 }
