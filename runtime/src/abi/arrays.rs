@@ -3,6 +3,8 @@
 
 use crate::{Array, Shape, Storage};
 
+const ROOM_TO_GROW: usize = 32;
+
 /// # Safety
 /// `lengths` points to `rank` lengths.
 pub unsafe extern "C" fn allocate(storage: Storage, lengths: *const usize, rank: usize) -> Option<Array> {
@@ -16,7 +18,7 @@ pub extern "C" fn release(array: Array) {
 
 pub extern "C" fn unique(array: Array) -> Option<Array> {
     let storage = array.storage();
-    array.into_unique(storage).ok()
+    array.tiny_copy(0).or_else(|| array.into_unique(storage).ok())
 }
 
 /// The cells of two arrays of one storage and cell shape. The longer takes in the shorter.
@@ -35,7 +37,7 @@ pub extern "C" fn join(front: Array, back: Array) -> Option<Array> {
 /// The array with one owner and more cells, whose items the caller stores.
 pub extern "C" fn grow(array: Array, cells: usize, items: usize, in_front: usize) -> Option<Array> {
     let storage = array.storage();
-    array.grown(storage, items, cells, in_front != 0).ok()
+    array.tiny_copy(ROOM_TO_GROW).unwrap_or(array).grown(storage, items, cells, in_front != 0).ok()
 }
 
 fn with_tally(array: &Array, tally: usize) -> Shape {

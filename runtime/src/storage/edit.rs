@@ -1,6 +1,6 @@
 //! Views of an array, and changes made in place to one that has a single owner.
 
-use std::mem;
+use std::mem::{self, MaybeUninit};
 
 use super::array::{header_bytes, item_count, layout};
 use super::{Array, Shape, Storage};
@@ -112,6 +112,26 @@ impl Array {
     #[inline]
     pub fn into_unique(mut self, storage: Storage) -> Result<Array> {
         if self.storage() == storage && self.make_unique() { Ok(self) } else { self.copied_as(storage) }
+    }
+
+    /// A copy with this many spare bytes at each end, if the array is shared, tiny and not of values. A search
+    /// makes one at each of its steps, so it goes the shortest way.
+    #[inline(always)]
+    pub(crate) fn tiny_copy(&self, spare: usize) -> Option<Array> {
+        let (storage, bytes) = (self.storage(), self.len() * self.storage().width());
+        if bytes > TINY_BYTES || storage == Storage::Values || self.is_unique() {
+            return None;
+        }
+        type Chunk = MaybeUninit<[u8; layout::PADDING]>;
+        // SAFETY: the last chunk ends within the padding of each array, which in the new one is nobody else's.
+        unsafe {
+            let copy = Array::allocate(storage, self.shape(), self.len(), [spare; 2]).ok()?;
+            let (from, to) = (self.header().data.cast::<Chunk>(), copy.header().data.cast::<Chunk>());
+            for chunk in (0..TINY_BYTES / layout::PADDING).take_while(|chunk| chunk * layout::PADDING < bytes) {
+                to.add(chunk).write(from.add(chunk).read());
+            }
+            Some(copy)
+        }
     }
 
     /// The bytes of the buffer before and after the items of an array that is not a view.

@@ -333,8 +333,7 @@ impl Builder {
         varies &= u64::MAX >> (63 - depth.min(63));
         let results: Vars = types.iter().map(|ty| self.fresh(ty.clone(), Def::Param, depth, varies)).collect();
         let stmt = self.unit.define(op, args, blocks, results.clone(), effects);
-        let checks_inside = !stmt.blocks.is_empty() && stmt.effects.contains(Effects::FAILS);
-        self.scopes[depth].guarded |= checks_inside || matches!(stmt.op, Op::Check(_));
+        self.scopes[depth].guarded |= self.unit.guards_unseen(&stmt);
         self.scopes[depth].stmts.push(stmt);
         results
     }

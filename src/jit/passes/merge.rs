@@ -52,10 +52,9 @@ impl Group {
         other.results().any(|result| self.uses.contains(&result))
     }
 
-    /// A read may rest on the checks of a nest whose items it has no need to load.
-    fn must_wait_for(&self, earlier: &Group) -> bool {
-        let has = |group: &Group, effect| group.members.iter().any(|stmt| stmt.effects.contains(effect));
-        self.needs(earlier) || (has(self, Effects::GUARDED) && has(earlier, Effects::FAILS))
+    fn must_wait_for(&self, unit: &Unit, earlier: &Group) -> bool {
+        let is_guarded = self.members.iter().any(|stmt| stmt.effects.contains(Effects::GUARDED));
+        self.needs(earlier) || (is_guarded && earlier.members.iter().any(|stmt| unit.guards_unseen(stmt)))
     }
 }
 
@@ -171,8 +170,9 @@ fn must_follow(unit: &Unit, groups: &[Group], next: &Group) -> Option<Vec<bool>>
         let stays = unit.holds_up_errors(stmt)
             || stmt.effects.contains(Effects::CONTINUES)
             || stmt.consumed().iter().any(|&arg| unit.ty(arg).is_heap());
-        let is_later = stays || (0..place).any(|earlier| follows[earlier] && group.must_wait_for(&groups[earlier]));
-        if is_later && (next.must_wait_for(group) || matches!(stmt.op, Op::Check(_))) {
+        let is_later =
+            stays || (0..place).any(|earlier| follows[earlier] && group.must_wait_for(unit, &groups[earlier]));
+        if is_later && (next.must_wait_for(unit, group) || matches!(stmt.op, Op::Check(_))) {
             return None;
         }
         follows.push(is_later);
