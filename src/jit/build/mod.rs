@@ -333,7 +333,7 @@ impl Builder {
         varies &= u64::MAX >> (63 - depth.min(63));
         let results: Vars = types.iter().map(|ty| self.fresh(ty.clone(), Def::Param, depth, varies)).collect();
         let stmt = self.unit.define(op, args, blocks, results.clone(), effects);
-        self.scopes[depth].guarded |= self.unit.guards_unseen(&stmt);
+        self.scopes[depth].guarded |= matches!(stmt.op, Op::Check(_));
         self.scopes[depth].stmts.push(stmt);
         results
     }

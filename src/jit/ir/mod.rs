@@ -273,14 +273,6 @@ impl Unit {
             || self.fewest_steps(stmt.extents().unwrap_or(&[]), &stmt.blocks) > STEPS
     }
 
-    /// Whether later code may rest on a statement's checks without using its results. That is so of a nest
-    /// that checks its items down to one value, since nothing has to load them.
-    pub fn guards_unseen(&self, stmt: &Stmt) -> bool {
-        let is_foregone = |&result: &Var| self.ty(result).range().constant().is_some();
-        matches!(stmt.op, Op::Check(_))
-            || (stmt.effects.contains(Effects::FAILS) && stmt.results.iter().any(is_foregone))
-    }
-
     pub fn ty(&self, var: Var) -> &Type {
         &self.vars[var.0 as usize].0
     }

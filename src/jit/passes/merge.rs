@@ -51,11 +51,6 @@ impl Group {
     fn needs(&self, other: &Group) -> bool {
         other.results().any(|result| self.uses.contains(&result))
     }
-
-    fn must_wait_for(&self, unit: &Unit, earlier: &Group) -> bool {
-        let is_guarded = self.members.iter().any(|stmt| stmt.effects.contains(Effects::GUARDED));
-        self.needs(earlier) || (is_guarded && earlier.members.iter().any(|stmt| unit.guards_unseen(stmt)))
-    }
 }
 
 type Key = *const Stmt;
@@ -170,9 +165,8 @@ fn must_follow(unit: &Unit, groups: &[Group], next: &Group) -> Option<Vec<bool>>
         let stays = unit.holds_up_errors(stmt)
             || stmt.effects.contains(Effects::CONTINUES)
             || stmt.consumed().iter().any(|&arg| unit.ty(arg).is_heap());
-        let is_later =
-            stays || (0..place).any(|earlier| follows[earlier] && group.must_wait_for(unit, &groups[earlier]));
-        if is_later && (next.must_wait_for(unit, group) || matches!(stmt.op, Op::Check(_))) {
+        let is_later = stays || (0..place).any(|earlier| follows[earlier] && group.needs(&groups[earlier]));
+        if is_later && (next.needs(group) || matches!(stmt.op, Op::Check(_))) {
             return None;
         }
         follows.push(is_later);

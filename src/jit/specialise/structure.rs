@@ -217,6 +217,14 @@ impl Specialiser<'_> {
 
     /// Positions from 1 as positions from 0, each checked even if its cell is empty or goes unused.
     pub fn checked_positions(&mut self, positions: &Operand, tally: Var) -> Operand {
+        // If there is at most one cell, a reader has no need to load the positions, and so waits only for this check.
+        if positions.rank() > 0 && self.b.range(tally).lo == 0 {
+            let count = self.b.product(&positions.extents);
+            let (none, has_cells) =
+                (self.b.with_constant(Binary::Equal, count, 0), self.b.with_constant(Binary::NotEqual, tally, 0));
+            let is_safe = self.b.binary(Binary::Or, none, has_cells);
+            self.b.check(is_safe, Failure::Error);
+        }
         self.build(&positions.extents, Kind::Int, |b, index| {
             let position = positions.at(b, index);
             let position = b.add_constant(position, -1);
