@@ -150,7 +150,7 @@ impl Specialiser<'_> {
         let is_swept = |leaf: &Staged| matches!(*leaf, Staged::Array(var) if self.is_computed(var) && self.b.array(var).count().hi >= Range::WORTH_NARROWING);
         let (has_arrays, mut changed) = (value.leaves().iter().any(is_swept), false);
         for (place, (part, value)) in junction.parts.iter_mut().zip(value.leaves()).enumerate() {
-            let (old, new) = (part.leaf.clone(), self.leaf(&value));
+            let (old, new, guesses) = (part.leaf.clone(), self.leaf(&value), [part.guessed, part.few_cells]);
             if !part.varies && part.first.is(&value) {
                 // It is the same variable, but another branch may know less about it.
                 part.leaf = old.zip(new).and_then(|(old, new)| old.hull(&new));
@@ -172,7 +172,6 @@ impl Specialiser<'_> {
                     && (1..=LONGEST_STRIDE).contains(&growth)
                 {
                     part.few_cells = self.guesses.dare(span, Guess::FewCells(place));
-                    changed |= part.few_cells.is_some();
                 }
                 if part.few_cells.is_some() {
                     Rc::make_mut(new).extents[0] = Range::FEW;
@@ -183,7 +182,8 @@ impl Specialiser<'_> {
             if let Some(span) = junction.cycle.filter(|_| leaf != old) {
                 leaf = self.settle(part, (span, place), [old.clone(), leaf], &value, has_arrays);
             }
-            changed |= !part.varies || leaf != old;
+            // A new guess can leave the leaf as it was, but values now have to be checked on their way in.
+            changed |= !part.varies || leaf != old || guesses != [part.guessed, part.few_cells];
             (part.leaf, part.varies) = (Some(leaf), true);
         }
         Ok(changed)
