@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::{Form, Plan, steps};
-use crate::jit::ir::{Effects, Op, Stmt, Unary, Unit, Var};
+use crate::jit::ir::{Effects, Op, Stmt, Type, Unary, Unit, Var};
 use crate::jit::passes::cost;
 
 /// The lanes in a batch: enough to pay for a call, and few enough that it overlaps the work around it.
@@ -40,15 +40,15 @@ impl Batch {
             return None;
         }
         let mut needed: FxHashSet<Var> = roots.iter().map(|root| root.args[0]).collect();
-        let (mut operands, mut loads) = (Vec::new(), false);
+        let (mut operands, mut uses_ints) = (Vec::new(), false);
         for stmt in body.stmts.iter().rev() {
-            // Any check before a load may be what keeps it in bounds.
-            let guards = loads && stmt.effects.contains(Effects::FAILS);
+            // Any earlier check may be what keeps an index in bounds, or a divisor from being 0.
+            let guards = uses_ints && stmt.effects.contains(Effects::FAILS);
             if guards || stmt.results.iter().any(|result| needed.contains(result)) {
                 if !stmt.op.is_scalar() || matches!(stmt.op, Op::Maths(_) | Op::Unary(Unary::Sqrt)) {
                     return None;
                 }
-                loads |= matches!(stmt.op, Op::Load(_)) || stmt.effects.contains(Effects::GUARDED);
+                uses_ints |= stmt.args.iter().any(|&arg| *unit.ty(arg) != Type::Float);
                 needed.extend(&stmt.args);
                 operands.push(stmt.clone());
             }
