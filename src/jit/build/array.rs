@@ -13,7 +13,9 @@ const VIEW_SIZE: usize = 12;
 
 impl Builder {
     pub fn array_type(&self, storage: Storage, range: Range, extents: &[Var]) -> Type {
-        let extents = extents.iter().map(|&extent| self.range(extent).meet(Range::NATURAL)).collect();
+        // A length that is surely negative only turns up after a check that fails.
+        let lengths = |range: Range| Range::new(range.lo.max(0), range.hi.max(0));
+        let extents = extents.iter().map(|&extent| lengths(self.range(extent))).collect();
         Type::Array(Rc::new(ArrayType { storage, range: range.meet(Range::of_storage(storage)), extents }))
     }
 
