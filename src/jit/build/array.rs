@@ -98,11 +98,11 @@ impl Builder {
         {
             return self.compute_item(&stmt, array, index);
         }
-        let extents = self.extents(array);
         let inside = self.is_inside(array, index);
         if index.iter().all(|&position| self.constant(position).is_some())
             && self.array(array).constant_shape().is_some()
         {
+            let extents = self.extents(array);
             let offset = self.offset(&extents, index);
             if let Some(item) = self.known_item(array, offset, false) {
                 return item;

@@ -89,7 +89,7 @@ impl Junction {
             (Some(old), Some(new)) => old.hull(&new).is_some(),
             _ => part.first.is(value),
         };
-        self.first.same_structure(value) && self.parts.iter().zip(&value.leaves()).all(alike)
+        self.has_structure_of(value) && self.parts.iter().zip(&value.leaves()).all(alike)
     }
 }
 

@@ -94,19 +94,14 @@ impl Plan {
         let widest = stmt.args.iter().map(|&arg| self.width(unit, arg)).fold(own, usize::max);
         let held = |&arg: &Var| if let Some(Form::Packed(width)) = self.form(arg) { Some(width) } else { None };
         let is_truth = |&var: &Var| unit.ty(var).range().within(Range::BOOL);
-        let step = |var: Var| match self.form(var) {
-            None => Some(Some(0)),
-            Some(Form::Affine(step)) => Some(step),
-            Some(_) => None,
-        };
         Some(match (&stmt.op, &stmt.args[..]) {
             (_, _) if let Some(total) = self.total(stmt) => Form::Packed(self.held_width(unit, total.param)),
             (Op::Load(_), _) if self.looks_up(unit, stmt) => Form::Packed(self.base),
-            (&Op::Binary(op @ (Add | Sub)), &[x, y]) if let Some((x, y)) = step(x).zip(step(y)) => {
+            (&Op::Binary(op @ (Add | Sub)), &[x, y]) if let Some((x, y)) = self.step(x).zip(self.step(y)) => {
                 Form::Affine(x.zip(y).map(|(x, y)| if op == Add { x.wrapping_add(y) } else { x.wrapping_sub(y) }))
             }
             (Op::Binary(Mul), &[x, y])
-                if let Some((a, b)) = step(x).zip(step(y))
+                if let Some((a, b)) = self.step(x).zip(self.step(y))
                     && self.form(x).and(self.form(y)).is_none() =>
             {
                 Form::Affine(
@@ -145,15 +140,19 @@ impl Plan {
         })
     }
 
+    /// The step from lane to lane of an affine variable, which may be known only at run time.
+    fn step(&self, var: Var) -> Option<Option<i64>> {
+        match self.form(var) {
+            None => Some(Some(0)),
+            Some(Form::Affine(step)) => Some(step),
+            Some(_) => None,
+        }
+    }
+
     /// The step from lane to lane of a load's or a store's address, in items, if it is known.
     pub fn stride(&self, stmt: &Stmt) -> Option<i64> {
         let (Op::Load(access) | Op::Store(access)) = stmt.op else { return None };
-        let step = |var| match self.form(var) {
-            None => Some(0),
-            Some(Form::Affine(step)) => step,
-            Some(_) => None,
-        };
-        let (bytes, width) = (step(stmt.args[1])?, access.storage.width() as i64);
-        (bytes / width).checked_add(step(stmt.args[2])?).filter(|_| bytes % width == 0)
+        let (bytes, width) = (self.step(stmt.args[1])??, access.storage.width() as i64);
+        (bytes / width).checked_add(self.step(stmt.args[2])??).filter(|_| bytes % width == 0)
     }
 }
