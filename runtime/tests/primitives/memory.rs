@@ -1,10 +1,11 @@
 //! Sharing, reuse and freeing.
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use proptest::prelude::*;
 use xtl_runtime::storage::{bytes_allocated, live_arrays, set_max_items};
-use xtl_runtime::{Array, Function, Value, parallel, primitives};
+use xtl_runtime::{Array, Function, Lazy, Value, parallel, primitives};
 
 use crate::arrays::*;
 
@@ -84,13 +85,25 @@ fn runs_of_edits_allocate_in_proportion_to_their_number() {
     }
 }
 
+struct Delayed(RefCell<Value>);
+
+impl Lazy for Delayed {
+    fn each_value(&self, visit: &mut dyn FnMut(&Value)) {
+        visit(&self.0.borrow());
+    }
+
+    fn empty(&self) {
+        self.0.replace(Value::Unit);
+    }
+}
+
 #[test]
 fn deep_chains_are_compared_and_freed_on_a_small_stack() {
     let links: [fn(Value) -> Value; 4] = [
         |next| Function::closure(0, [next].into()).into(),
         |next| Value::boxed(next).unwrap(),
         |next| Value::tuple([Value::Unit, next]).unwrap(),
-        Value::cell,
+        |next| Value::thunk(Delayed(RefCell::new(Value::cell(next)))),
     ];
     for (link, comparable) in links.into_iter().zip([false, true, true, false]) {
         let chain = (0..2_000_000).fold(Value::ints(&[1]).unwrap(), |next, _| link(next));
