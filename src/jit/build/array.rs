@@ -293,7 +293,7 @@ impl Builder {
         let range = parts.iter().map(|&part| self.range(part)).reduce(Range::hull).expect("a join has parts");
         let ty = self.array_type(self.array(parts[0]).storage, range, &extents);
         if let Type::Array(array) = &ty
-            && let Some(shape) = array.constant_shape().filter(|_| array.is_short())
+            && let Some(shape) = array.constant_shape().filter(|_| array.is_short() && !self.is_lowered)
         {
             let items: Vars = self.indices(&shape).iter().map(|index| self.at_parts(parts, 0, index)).collect();
             return self.pack(array.storage, &shape, &items);

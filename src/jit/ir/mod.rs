@@ -243,6 +243,8 @@ pub struct Unit {
     pub vars: Vec<(Type, Def)>,
     /// The arrays that are only items in a frame, and so have no header.
     pub framed: FxHashSet<Var>,
+    /// Items are now read by loads, and arrays made by loops that store.
+    pub is_lowered: bool,
 }
 
 impl Unit {

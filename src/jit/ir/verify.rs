@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::{Block, Exit, Op, Type, Unit, Var};
 
 impl Unit {
-    /// The first use of a variable outside its scope, or join of values of different representations.
+    /// The first use of a variable outside its scope, join of values of different representations, or operation
+    /// that has outlived lowering.
     pub fn verify(&self) -> Result<(), String> {
         self.functions.iter().try_for_each(|function| {
             self.verify_block(&function.body, &mut FxHashSet::default(), &mut Vec::new())?;
@@ -22,6 +23,9 @@ impl Unit {
         scope.extend(&block.params);
         for stmt in &block.stmts {
             self.verify_scope(&stmt.args, scope)?;
+            if self.is_lowered && matches!(stmt.op, Op::At | Op::Item | Op::Nest(_) | Op::Update(_)) {
+                return Err(format!("{:?} is not lowered", stmt.op));
+            }
             if let Op::Call(callee) = stmt.op {
                 self.verify_join(&stmt.args, &self.types(&self.functions[callee].body.params))?;
                 self.verify_join(&stmt.results, &self.functions[callee].results)?;

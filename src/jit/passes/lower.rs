@@ -13,6 +13,7 @@ use crate::jit::rule::Rule;
 const FEWEST_WATCHED_STEPS: i64 = 32;
 
 pub fn run(b: &mut Builder) {
+    b.unit.is_lowered = true;
     Lowerer(b).run();
 }
 
