@@ -1,6 +1,6 @@
 //! Depth and memory, in processes whose address space is limited.
 
-use crate::support::{ENGINES, Folder, binary_line, finish};
+use crate::support::{ENGINES, Folder, binary_line, finish, xtl};
 
 const FOUR_GIB: usize = 4096;
 
@@ -29,7 +29,15 @@ fn recursion_is_two_million_calls_deep() {
 fn recursion_is_as_deep_through_built_ins() {
     // Frames are twice as large without full optimisation.
     let depth = if cfg!(debug_assertions) { 200_000 } else { 2_000_000 };
-    for call in ["'u:d_eep e_ach n - 1", "1 'u:d_eep p_ower n - 1", "'{ @ -> u:d_eep n - 1 } []T_RAP '[]H_ALT"] {
+    let pair = "'{ a b -> u:d_eep a - b }";
+    for call in [
+        "'u:d_eep e_ach n - 1",
+        "1 'u:d_eep p_ower n - 1",
+        "'{ @ -> u:d_eep n - 1 } []T_RAP '[]H_ALT",
+        &format!("n {pair} e_ach 1"),
+        &format!("n {pair} t_able 1"),
+        &format!("{pair} r_/ n c_at 1"),
+    ] {
         check_depth(depth, call);
     }
 }
@@ -60,6 +68,15 @@ fn long_chains_of_functions_and_lazy_arguments_are_called_and_freed() {
     check_within(FOUR_GIB, composed, "1");
     let delayed = "u:l_ate := { n ~sum -> n = 0 ? sum; (n - 1) u:l_ate sum + 1 }; 1000000 u:l_ate 0";
     check_within(FOUR_GIB, delayed, "1000000");
+}
+
+/// Each batch has buffers in the frame, which must stay far smaller than the stack that is held in reserve.
+#[test]
+fn only_a_few_loops_of_a_region_take_their_roots_in_batches() {
+    let sums: Vec<_> = (1..=12).map(|k| format!("('+ r_/ f_loor s_qrt {k} + {k} d_rop v)")).collect();
+    let program = format!("{{ v -> {} }} r_oll! 500 r_eshape 1000", sums.join(" + "));
+    let report = xtl(&["explain", "--jit=always", "-e", &program], "").stdout;
+    assert_eq!(report.matches("in batches").count(), 8, "{report}");
 }
 
 #[test]

@@ -72,10 +72,18 @@ impl Function {
     }
 
     /// Supplies one argument.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&self, context: &mut dyn Context, arg: Value) -> Result<Value> {
         match self.callee {
             Callee::Closure { .. } => context.apply_closure(self, arg),
+            _ => self.apply_operand(context, arg),
+        }
+    }
+
+    /// Out of line, like `apply_operand2`, so that a call of a closure does not wait under its frame.
+    #[inline(never)]
+    fn apply_operand(&self, context: &mut dyn Context, arg: Value) -> Result<Value> {
+        match self.callee {
             Callee::Builtin { builtin, float } if builtin.arity() == 1 => builtin.call(context, float, &mut [arg]),
             _ => self.clone().apply_once(context, arg),
         }
@@ -95,14 +103,19 @@ impl Function {
     }
 
     /// Supplies `left` and then `right`.
-    #[inline]
+    #[inline(always)]
     pub fn apply2(&self, context: &mut dyn Context, left: Value, right: Value) -> Result<Value> {
-        match (&self.callee, &self.args[..]) {
-            (Callee::Closure { .. }, _) => context.apply_closure2(self, left, right),
-            (callee, []) if self.missing_args(context) == 2 => context.call_operand(callee, &mut [left, right]),
-            (callee, [first]) if self.missing_args(context) == 2 => {
-                context.call_operand(callee, &mut [first.clone(), left, right])
-            }
+        match self.callee {
+            Callee::Closure { .. } => context.apply_closure2(self, left, right),
+            _ => self.apply_operand2(context, left, right),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_operand2(&self, context: &mut dyn Context, left: Value, right: Value) -> Result<Value> {
+        match (&self.args[..], self.missing_args(context)) {
+            ([], 2) => context.call_operand(&self.callee, &mut [left, right]),
+            ([first], 2) => context.call_operand(&self.callee, &mut [first.clone(), left, right]),
             _ => self.apply(context, left)?.into_function()?.apply_once(context, right),
         }
     }

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::{binary_op, scalar_count};
 use crate::primitives::{grade, mix_contents, ravel, replicate, reshape, sort};
 use crate::scalar::{self, Operand, Spread, paired_shape};
-use crate::storage::{Collector, item_count};
+use crate::storage::item_count;
 use crate::{
     Array, Builtin, Callee, Context, Entry, Function, Int, Result, Shape, Storage, Value, Waiting, by_int, parallel,
 };
@@ -14,11 +14,17 @@ use crate::{
 const THREADED: usize = 1 << 13;
 
 /// The results of `e_ach`: if they are functions, they wait for another array.
+#[inline(never)]
 fn results_or_waiting(results: Array) -> Value {
     if results.iter().next().is_some_and(|first| matches!(first, Value::Function(_))) {
         return Function::new(Callee::Each(Waiting::Functions(results.into()))).into();
     }
     results.into()
+}
+
+#[inline(never)]
+fn waiting_for_right(operand: &Function, left: Value) -> Value {
+    Function::new(Callee::Each(Waiting::Items { operand: operand.clone(), left })).into()
 }
 
 pub fn each(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
@@ -28,39 +34,43 @@ pub fn each(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Va
         return scalar::unary(op, x);
     }
     if function.missing_args(context) > 1 {
-        return Ok(Function::new(Callee::Each(Waiting::Items { operand: function.clone(), left: x })).into());
+        return Ok(waiting_for_right(function, x));
     }
     let x = x.into_array()?;
     if x.is_empty() {
         return Ok(x.into());
     }
-    let mut results = Collector::new(x.shape())?;
-    x.iter().try_for_each(|item| results.push(function.apply(context, item)?))?;
-    Ok(results_or_waiting(results.finish()?))
+    Array::collect(x.shape(), |index| function.apply(context, x.item(index))).map(results_or_waiting)
 }
 
-/// `call` on the corresponding items of two arrays.
-fn pairwise(x: Value, y: Value, mut call: impl FnMut(Value, Value) -> Result<Value>) -> Result<Value> {
-    let mut results = Collector::new(paired_shape(&x, &y)?)?;
-    let (x, y) = (Operand::new(x.into_array()?), Operand::new(y.into_array()?));
-    if results.len() == 0 {
-        return Ok(if y.array.is_empty() { y.array } else { x.array }.into());
-    }
-    (0..results.len()).try_for_each(|index| results.push(call(x.item(index), y.item(index))?))?;
-    Ok(results_or_waiting(results.finish()?))
+/// Two sides as arrays, each of rank 0 or of the shape of the other.
+#[inline(never)]
+fn paired(x: &Value, y: Value) -> Result<[Array; 2]> {
+    paired_shape(x, &y)?;
+    Ok([x.to_array()?, y.into_array()?])
 }
 
 /// Gives `e_ach` the array that it was waiting for.
+#[inline(never)]
 pub fn each_pair(context: &mut dyn Context, waiting: &Waiting, y: Value) -> Result<Value> {
-    match waiting {
-        Waiting::Functions(functions) => {
-            pairwise(functions.clone(), y, |function, item| function.into_function()?.apply_once(context, item))
-        }
-        Waiting::Items { operand, left } => match binary_op(operand) {
-            Some(op) => scalar::binary(op, left.clone(), y),
-            None => pairwise(left.clone(), y, |x, y| operand.apply2(context, x, y)),
-        },
+    let (operand, x) = match waiting {
+        Waiting::Functions(functions) => (None, functions),
+        Waiting::Items { operand, left } => (Some(operand), left),
+    };
+    if let Some(op) = operand.and_then(binary_op) {
+        return scalar::binary(op, x.clone(), y);
     }
+    let [x, y] = &paired(x, y)?;
+    let whole = if y.rank() == 0 { x } else { y };
+    if whole.is_empty() {
+        return Ok(whole.clone().into());
+    }
+    let item = |side: &Array, index| side.item(if side.rank() == 0 { 0 } else { index });
+    let results = Array::collect(whole.shape(), |index| match operand {
+        Some(operand) => operand.apply2(context, item(x, index), item(y, index)),
+        None => item(x, index).into_function()?.apply_once(context, item(y, index)),
+    });
+    results.map(results_or_waiting)
 }
 
 pub fn map(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
@@ -75,24 +85,28 @@ pub fn map(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Val
 pub fn table(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
     let (x, y) = (take(&mut args[1]).into_array()?, take(&mut args[2]).into_array()?);
     let (function, shape) = (args[0].as_function()?, x.shape().iter().chain(y.shape()).copied().collect::<Shape>());
-    let len = item_count(&shape)?;
-    let table = if len == 0 {
-        y.empty_like(&shape)?
+    if let Some(table) = table_without_calls(function, &x, &y, &shape)? {
+        return Ok(table.into());
+    }
+    let pair = |index| function.apply2(context, x.item(index / y.len()), y.item(index % y.len()));
+    Array::collect(&shape, pair).map(Value::from)
+}
+
+#[inline(never)]
+fn table_without_calls(function: &Function, x: &Array, y: &Array, shape: &[usize]) -> Result<Option<Array>> {
+    let len = item_count(shape)?;
+    Ok(Some(if len == 0 {
+        y.empty_like(shape)?
     } else if let Some(op) = binary_op(function) {
-        let x = Operand { spread: Spread::Repeated(y.len()), array: x };
-        scalar::pair(op, &shape, x, Operand::new(y))?
+        let x = Operand { spread: Spread::Repeated(y.len()), array: x.clone() };
+        scalar::pair(op, shape, x, Operand::new(y.clone()))?
     } else if function.as_builtin() == Some(Builtin::Left) {
-        replicate(Value::Int(y.len() as i64), ravel(x.into())?)?.into_array()?.reshaped(&shape)?
+        replicate(Value::Int(y.len() as i64), ravel(x.clone().into())?)?.into_array()?.reshaped(shape)?
     } else if function.as_builtin() == Some(Builtin::Right) {
-        reshape(Value::Int(len as i64), y.into())?.into_array()?.reshaped(&shape)?
+        reshape(Value::Int(len as i64), y.clone().into())?.into_array()?.reshaped(shape)?
     } else {
-        let mut results = Collector::new(&shape)?;
-        for left in x.iter() {
-            y.iter().try_for_each(|right| results.push(function.apply2(context, left.clone(), right)?))?;
-        }
-        results.finish()?
-    };
-    Ok(table.into())
+        return Ok(None);
+    }))
 }
 
 pub fn rank(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Value> {
@@ -121,6 +135,7 @@ pub fn rank(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Va
 }
 
 /// Sorts or grades each row, on threads.
+#[inline(never)]
 fn order_rows(builtin: Builtin, x: &Array, width: usize) -> Result<Array> {
     fn on_threads<T: Int, R: Int>(
         order: fn(Value) -> Result<Value>,

@@ -8,8 +8,8 @@ use crate::error::shape_text;
 use crate::primitives::stack;
 use crate::scalar::{self, BinaryOp, Operand, Spread, small_whole};
 use crate::simd::{Matrix, multiply};
-use crate::storage::{Collector, item_count};
-use crate::{Array, Context, Result, Shape, Storage, Value, fail};
+use crate::storage::item_count;
+use crate::{Array, Context, Function, Result, Shape, Storage, Value, fail};
 
 /// Rows of the left and columns of the right, each of `depth` items, and the shape of their results.
 struct Pairing {
@@ -25,7 +25,9 @@ fn mismatch<T>(x: &[usize], y: &[usize]) -> Result<T> {
 }
 
 impl Pairing {
-    fn new(x: Array, y: Array) -> Result<Pairing> {
+    #[inline(never)]
+    fn new(x: Value, y: Value) -> Result<Pairing> {
+        let (x, y) = (x.into_array()?, y.into_array()?);
         let depth = match (x.shape().last(), y.shape().first()) {
             (Some(left), Some(right)) if left != right => return mismatch(x.shape(), y.shape()),
             (left, right) => left.or(right).copied().unwrap_or(1),
@@ -59,8 +61,19 @@ impl Pairing {
         largest(&self.x)?.checked_mul(largest(&self.y)?)?.checked_mul(self.depth as i64)
     }
 
+    #[inline(never)]
+    fn without_calls(&self, pair: &Function, fold: &Function, float: bool) -> Result<Option<Value>> {
+        if item_count(&self.shape)? == 0 {
+            return Ok(Some(Array::blank(Storage::I8, &self.shape)?.into()));
+        } else if self.depth == 0 {
+            return identities(fold, float, &self.shape).map(Some);
+        }
+        let (Some(pair), Some(fold)) = (binary_op(pair), binary_op(fold)) else { return Ok(None) };
+        Ok(self.by_loops(pair, fold)?.map(Value::from))
+    }
+
     /// `None` if there is no loop for these items, or one of them fails.
-    fn without_calls(&self, pair: BinaryOp, fold: BinaryOp) -> Result<Option<Array>> {
+    fn by_loops(&self, pair: BinaryOp, fold: BinaryOp) -> Result<Option<Array>> {
         if (fold, pair) == (BinaryOp::Add, BinaryOp::Multiply) {
             if self.x.storage() == Storage::F64 && self.y.storage() == Storage::F64 {
                 return self.multiplied().map(Some);
@@ -92,31 +105,23 @@ impl Pairing {
 }
 
 pub fn inner(context: &mut dyn Context, args: &mut [Value], float: bool) -> Result<Value> {
-    let pairing = Pairing::new(take(&mut args[2]).into_array()?, take(&mut args[3]).into_array()?)?;
+    let pairing = Pairing::new(take(&mut args[2]), take(&mut args[3]))?;
     let (pair, fold) = (args[0].as_function()?, args[1].as_function()?);
+    if let Some(result) = pairing.without_calls(pair, fold, float)? {
+        return Ok(result);
+    }
     let Pairing { x, y, depth, shape } = &pairing;
-    if item_count(shape)? == 0 {
-        return Array::blank(Storage::I8, shape).map(Value::Array);
-    }
-    if *depth == 0 {
-        return identities(fold, float, shape);
-    }
-    if let (Some(pair), Some(fold)) = (binary_op(pair), binary_op(fold))
-        && let Some(result) = pairing.without_calls(pair, fold)?
-    {
-        return Ok(result.into());
-    }
-    let (mut results, mut paired, columns) =
-        (Collector::new(shape)?, Array::scratch(Storage::Values, *depth)?, pairing.columns());
-    for (row, column) in (0..results.len()).map(|index| (index / columns, index % columns)) {
-        for (step, slot) in paired.items_mut().iter_mut().enumerate() {
+    let (mut paired, columns) = (Array::scratch(Storage::Values, *depth)?, pairing.columns());
+    let results = Array::collect(shape, |index| {
+        let (row, column, paired) = (index / columns, index % columns, paired.items_mut::<Value>());
+        for (step, slot) in paired.iter_mut().enumerate() {
             *slot = pair.apply2(context, x.item(row * depth + step), y.item(step * columns + column))?;
         }
-        let mut from_the_right = paired.items_mut::<Value>().iter_mut().rev().map(take);
+        let mut from_the_right = paired.iter_mut().rev().map(take);
         let last = from_the_right.next().unwrap_or_default();
-        results.push(from_the_right.try_fold(last, |folded, item| fold.apply2(context, item, folded))?)?;
-    }
-    results.finish().map(Value::from)
+        from_the_right.try_fold(last, |folded, item| fold.apply2(context, item, folded))
+    });
+    results.map(Value::from)
 }
 
 /// `x '+ '* i_nner y` for Floats of rank 1 or more. A flag says that a side, a matrix or vector, is to be

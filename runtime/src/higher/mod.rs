@@ -2,6 +2,9 @@
 //!
 //! Each is defined by the calls it makes. When its operand is a scalar built-in it first tries a loop that
 //! makes none; if an item fails there, the definition runs and raises the right error.
+//!
+//! A recursion can pass through any of these two million times, so whatever calls no function is kept out of line,
+//! and out of the frames that wait.
 
 mod each;
 mod inner;

@@ -55,6 +55,7 @@ pub fn reduce_directly(function: &Function, x: &Array, axis: usize) -> Result<Op
     windows::fold(op, x, axis, x.shape()[axis] as i64, &shape)
 }
 
+#[inline(never)]
 fn sum_range(range: &Range) -> Result<Value> {
     let sum_from =
         |index: usize| (i128::from(range.at(index)) + i128::from(range.last())) * (range.len - index) as i128 / 2;
@@ -68,6 +69,7 @@ fn sum_range(range: &Range) -> Result<Value> {
 }
 
 /// Stacks `count` results, of which there is at least one.
+#[inline(always)]
 fn stacked(count: usize, mut result: impl FnMut(usize) -> Result<Value>) -> Result<Array> {
     let mut results = Array::blank(Storage::Values, &[count])?;
     for (index, slot) in results.items_mut().iter_mut().enumerate() {
@@ -88,13 +90,16 @@ pub fn scan(context: &mut dyn Context, args: &mut [Value], _: bool) -> Result<Va
     let scanned = stacked(x.tally(), |last| {
         context.poll_interrupt()?;
         let folded = fold(context, function, &x, (0..=last).rev())?;
-        if folded.shape() != x.cell_shape() {
-            let (cell, found) = (shape_text(x.cell_shape()), shape_text(folded.shape()));
-            fail!("shape-mismatch", "a scan's results must have the shape of a cell, {cell}, but one has {found}");
-        }
-        Ok(folded)
+        if folded.shape() == x.cell_shape() { Ok(folded) } else { not_a_cell(x.cell_shape(), folded.shape()) }
     });
     scanned.map(Value::Array)
+}
+
+#[cold]
+#[inline(never)]
+fn not_a_cell(cell: &[usize], found: &[usize]) -> Result<Value> {
+    let (cell, found) = (shape_text(cell), shape_text(found));
+    fail!("shape-mismatch", "a scan's results must have the shape of a cell, {cell}, but one has {found}");
 }
 
 pub fn scan_directly(function: &Function, x: &Array, axis: usize) -> Result<Option<Value>> {
@@ -104,21 +109,26 @@ pub fn scan_directly(function: &Function, x: &Array, axis: usize) -> Result<Opti
 pub fn n_wise(context: &mut dyn Context, args: &mut [Value], float: bool) -> Result<Value> {
     let (n, x) = (scalar_count(&args[1])?, take(&mut args[2]).into_cells()?);
     let (function, width) = (args[0].as_function()?, n.unsigned_abs() as usize);
+    if let Some(result) = n_wise_without_calls(function, n, &x, float)? {
+        return Ok(result);
+    }
+    let index = |first: usize, step: usize| if n < 0 { first + step } else { first + width - 1 - step };
+    let window = |first| fold(context, function, &x, (0..width).map(|step| index(first, step)));
+    stacked(x.tally() + 1 - width, window).map(Value::Array)
+}
+
+#[inline(never)]
+fn n_wise_without_calls(function: &Function, n: i64, x: &Array, float: bool) -> Result<Option<Value>> {
+    let width = n.unsigned_abs() as usize;
     let Some(count) = (x.tally() + 1).checked_sub(width) else {
         fail!("length", "a window of {width} is too long for {} cells", x.tally());
     };
     let shape = Axis::replaced(x.shape(), 0, &[count]);
-    if width == 0 {
-        return identities(function, float, &shape);
+    match (width, count) {
+        (0, _) => identities(function, float, &shape).map(Some),
+        (_, 0) => Ok(Some(Array::blank(Storage::I8, &shape)?.into())),
+        _ => n_wise_directly(function, n, x, 0),
     }
-    if count == 0 {
-        return Array::blank(Storage::I8, &shape).map(Value::Array);
-    }
-    if let Some(result) = n_wise_directly(function, n, &x, 0)? {
-        return Ok(result);
-    }
-    let index = |first: usize, step: usize| if n < 0 { first + step } else { first + width - 1 - step };
-    stacked(count, |first| fold(context, function, &x, (0..width).map(|step| index(first, step)))).map(Value::Array)
 }
 
 pub fn n_wise_directly(function: &Function, n: i64, x: &Array, axis: usize) -> Result<Option<Value>> {

@@ -9,38 +9,64 @@ use crate::{Builtin, Callee, Context, Function, Result, Shape, Value, fail, prim
 
 /// Applies a function along axes, which count from 1, to all its arguments.
 pub fn subscripted(context: &mut dyn Context, function: &Function, axes: &[u8], args: &mut [Value]) -> Result<Value> {
-    if let Callee::Builtin { builtin, float } = function.callee
-        && function.args.len() + args.len() == builtin.arity()
-    {
-        let mut args: SmallVec<[Value; 4]> = function.args.iter().cloned().chain(args.iter_mut().map(take)).collect();
-        return builtin_along(context, builtin, float, axes, &mut args);
+    match function.callee {
+        Callee::Builtin { builtin, float } if function.args.len() + args.len() == builtin.arity() => {
+            builtin_along(context, builtin, float, axes, &mut all_args(function, args))
+        }
+        _ => at_front(single(axes, last_rank(args))?, args, |args| function.apply_all(context, args)),
     }
-    let axis = single(&checked(axes, args.last().map_or(0, Value::rank))?)?;
-    at_front(axis, args, |args| function.apply_all(context, args))
 }
 
-/// The axes from 0, if an array of this rank has them.
-fn checked(axes: &[u8], rank: usize) -> Result<Shape> {
-    if let Some(axis) = axes.iter().find(|&&axis| usize::from(axis) > rank.max(1)) {
+#[inline(never)]
+fn all_args(function: &Function, args: &mut [Value]) -> SmallVec<[Value; 4]> {
+    function.args.iter().cloned().chain(args.iter_mut().map(take)).collect()
+}
+
+fn last_rank(args: &[Value]) -> usize {
+    args.last().map_or(0, Value::rank)
+}
+
+/// The axis from 0, if an array of this rank has it.
+#[inline(never)]
+fn from_zero(axis: u8, rank: usize) -> Result<usize> {
+    if usize::from(axis) > rank.max(1) {
         fail!("axis", "an array of rank {rank} has no axis {axis}");
     }
-    Ok(axes.iter().map(|&axis| usize::from(axis) - 1).collect())
+    Ok(usize::from(axis) - 1)
 }
 
-fn single(axes: &[usize]) -> Result<usize> {
-    let &[axis] = axes else { fail!("axis", "this function takes one axis, found {}", axes.len()) };
-    Ok(axis)
+fn checked(axes: &[u8], rank: usize) -> Result<Shape> {
+    let mut checked = Shape::new();
+    for &axis in axes {
+        checked.push(from_zero(axis, rank)?);
+    }
+    Ok(checked)
+}
+
+#[inline(never)]
+fn single(axes: &[u8], rank: usize) -> Result<usize> {
+    if let &[axis] = axes {
+        return from_zero(axis, rank);
+    }
+    checked(axes, rank)?;
+    fail!("axis", "this function takes one axis, found {}", axes.len())
 }
 
 /// The general rule: the axis of the last argument is moved to the front for the call, and back afterwards.
+#[inline(always)]
 fn at_front(axis: usize, args: &mut [Value], call: impl FnOnce(&mut [Value]) -> Result<Value>) -> Result<Value> {
-    let (Some(data), 1..) = (args.last_mut(), axis) else { return call(args) };
-    let rank = data.rank();
-    *data = p::move_axis(take(data), axis, 0)?;
-    let result = call(args)?;
+    let rank = last_rank(args);
+    if let (Some(data), 1..) = (args.last_mut(), axis) {
+        *data = p::move_axis(take(data), axis, 0)?;
+    }
+    moved_back(call(args)?, axis, rank)
+}
+
+#[inline(never)]
+fn moved_back(result: Value, axis: usize, rank: usize) -> Result<Value> {
     match result.rank() {
+        found if axis == 0 || found + 1 == rank => Ok(result),
         found if found == rank => p::move_axis(result, 0, axis),
-        found if found + 1 == rank => Ok(result),
         found => fail!("axis", "under a subscript, an array of rank {rank} cannot give a result of rank {found}"),
     }
 }
@@ -52,34 +78,53 @@ fn builtin_along(
     axes: &[u8],
     args: &mut [Value],
 ) -> Result<Value> {
-    let rank = match (builtin, &*args) {
-        (Builtin::Cat, [x, y]) => x.rank().max(y.rank()),
-        (Builtin::Amend, [x, _]) => x.rank(),
-        _ => args.last().map_or(0, Value::rank),
-    };
-    let mut axes = checked(axes, rank)?;
+    if let Some(result) = by_own_rule(builtin, axes, args)? {
+        return Ok(result);
+    }
     match (builtin, args) {
-        (Builtin::Rotate, [amounts, x]) => p::rotate_along(&axes, take(amounts), take(x)),
-        (Builtin::Cat, [x, y]) => p::cat_along(single(&axes)?, take(x), take(y)),
-        (Builtin::Amend, [x, change]) => p::amend_along(single(&axes)?, take(x), take(change)),
-        (Builtin::Transpose, [x]) => match axes[..] {
-            [one, other] => p::swap_axes(take(x), one, other),
-            _ => fail!("axis", "o_\\ swaps two axes, found {}", axes.len()),
-        },
-        (Builtin::Reduce | Builtin::Scan, [function, x]) => {
-            for step in 0..axes.len() {
-                let (axis, rank) = (axes[step], x.rank());
-                checked(&[axis as u8 + 1], rank)?;
-                *x = along_one(context, builtin, float, axis, &mut [function.clone(), take(x)])?;
-                axes.iter_mut().filter(|later| **later > axis && x.rank() < rank).for_each(|later| *later -= 1);
-            }
-            Ok(take(x))
+        (Builtin::Reduce | Builtin::Scan, [function, x]) if axes.len() > 1 => {
+            along_each(context, builtin, float, axes, function, take(x))
         }
-        (_, args) => along_one(context, builtin, float, single(&axes)?, args),
+        (_, args) => along_one(context, builtin, float, single(axes, last_rank(args))?, args),
     }
 }
 
-/// The general rule, without moving any axis for the built-ins that can work where it is.
+/// The built-ins for which a subscript means something other than the general rule.
+#[inline(never)]
+fn by_own_rule(builtin: Builtin, axes: &[u8], args: &mut [Value]) -> Result<Option<Value>> {
+    Ok(Some(match (builtin, args) {
+        (Builtin::Rotate, [amounts, x]) => p::rotate_along(&checked(axes, x.rank())?, take(amounts), take(x))?,
+        (Builtin::Cat, [x, y]) => p::cat_along(single(axes, x.rank().max(y.rank()))?, take(x), take(y))?,
+        (Builtin::Amend, [x, change]) => p::amend_along(single(axes, x.rank())?, take(x), take(change))?,
+        (Builtin::Transpose, [x]) => match checked(axes, x.rank())?[..] {
+            [one, other] => p::swap_axes(take(x), one, other)?,
+            _ => fail!("axis", "o_\\ swaps two axes, found {}", axes.len()),
+        },
+        _ => return Ok(None),
+    }))
+}
+
+/// Reduces or scans along one axis after another.
+#[inline(never)]
+fn along_each(
+    context: &mut dyn Context,
+    builtin: Builtin,
+    float: bool,
+    axes: &[u8],
+    function: &Value,
+    mut x: Value,
+) -> Result<Value> {
+    let mut axes = checked(axes, x.rank())?;
+    for step in 0..axes.len() {
+        let rank = x.rank();
+        let axis = from_zero(axes[step] as u8 + 1, rank)?;
+        x = along_one(context, builtin, float, axis, &mut [function.clone(), x])?;
+        axes.iter_mut().filter(|later| **later > axis && x.rank() < rank).for_each(|later| *later -= 1);
+    }
+    Ok(x)
+}
+
+#[inline(always)]
 fn along_one(
     context: &mut dyn Context,
     builtin: Builtin,
@@ -87,7 +132,16 @@ fn along_one(
     axis: usize,
     args: &mut [Value],
 ) -> Result<Value> {
-    let direct = match (builtin, &mut *args) {
+    match where_it_is(builtin, axis, args)? {
+        Some(result) => Ok(result),
+        None => at_front(axis, args, |args| builtin.call(context, float, args)),
+    }
+}
+
+/// The general rule's result, for the built-ins that can reach it without moving the axis.
+#[inline(never)]
+fn where_it_is(builtin: Builtin, axis: usize, args: &mut [Value]) -> Result<Option<Value>> {
+    Ok(match (builtin, args) {
         _ if axis == 0 => None,
         (Builtin::Reverse, [x]) => Some(p::reverse_along(axis, take(x))?),
         (Builtin::Take, [n, x]) => Some(p::take_along(axis, take(n), take(x))?),
@@ -103,6 +157,5 @@ fn along_one(
             n_wise_directly(function, *n, x, axis)?
         }
         _ => None,
-    };
-    direct.map_or_else(|| at_front(axis, args, |args| builtin.call(context, float, args)), Ok)
+    })
 }

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{BinaryOp, ROUNDING_LIMIT, UnaryOp, binary, specialise, unary_scalar};
 use crate::simd::widest;
-use crate::storage::Collector;
 use crate::{Array, Result, Storage, Value, parallel};
 
 /// The items that make a call of the maths library on each worth a thread.
@@ -30,9 +29,7 @@ pub fn map(op: UnaryOp, x: Value) -> Result<Value> {
     if let Some(result) = outcome {
         return Ok(result);
     }
-    let mut results = Collector::new(array.shape())?;
-    array.iter().try_for_each(|item| results.push(unary_scalar(op, &item)?))?;
-    results.finish().map(Value::Array)
+    Array::collect(array.shape(), |index| unary_scalar(op, &array.item(index))).map(Value::Array)
 }
 
 /// `None` if an item fails.

@@ -2,7 +2,6 @@
 
 use super::{BinaryOp, Lane, Stop, TILE, binary_scalars, widening};
 use crate::error::shape_text;
-use crate::storage::Collector;
 use crate::{Array, Plain, Range, Result, Shape, Storage, Value, by_int, fail};
 
 /// How an operand's items are laid over those of the result.
@@ -155,11 +154,7 @@ pub fn pair(op: BinaryOp, shape: &[usize], x: Operand, y: Operand) -> Result<Arr
         return Ok(result);
     }
     // After a failure this raises its error, and otherwise it starts from the first item.
-    let mut results = Collector::new(shape)?;
-    for index in reached..results.len() {
-        results.push(binary_scalars(op, &x.item(index), &y.item(index))?)?;
-    }
-    results.finish()
+    Array::collect(shape, |index| binary_scalars(op, &x.item(reached + index), &y.item(reached + index)))
 }
 
 /// `reached` is left at the start of the tile that stopped.

@@ -1,31 +1,32 @@
 //! Gathers scalars of a kind that is not known in advance.
 
-use super::{Array, Shape, Storage, item_count};
+use super::{Array, Storage, item_count};
 use crate::error::shape_text;
 use crate::{Result, Value, fail};
 
-/// Fills an array in row-major order, widening its storage as the items need.
-pub struct Collector {
-    shape: Shape,
-    len: usize,
+impl Array {
+    /// The array of this shape that has `item(index)` at each row-major index, in the storage that they need.
+    #[inline(always)]
+    pub(crate) fn collect(shape: &[usize], mut item: impl FnMut(usize) -> Result<Value>) -> Result<Array> {
+        let mut items = Collector { shape, filled: 0, array: None, misfit: None };
+        for index in 0..item_count(shape)? {
+            items.push(item(index)?)?;
+        }
+        items.finish()
+    }
+}
+
+struct Collector<'s> {
+    shape: &'s [usize],
     filled: usize,
     array: Option<Array>,
     /// The first result that cannot be an item, which is an error only once all have been computed.
     misfit: Option<Value>,
 }
 
-impl Collector {
-    pub fn new(shape: &[usize]) -> Result<Collector> {
-        Ok(Collector { shape: Shape::from_slice(shape), len: item_count(shape)?, filled: 0, array: None, misfit: None })
-    }
-
-    /// The number of items in the finished array.
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
+impl Collector<'_> {
     #[inline]
-    pub fn push(&mut self, item: Value) -> Result<()> {
+    fn push(&mut self, item: Value) -> Result<()> {
         if !item.is_scalar() || matches!(item, Value::Tuple(_)) {
             self.misfit.get_or_insert(item);
             return Ok(());
@@ -44,7 +45,7 @@ impl Collector {
     #[cold]
     fn widen(&mut self, needed: Storage) -> Result<()> {
         let mut wider =
-            Array::blank(self.array.as_ref().map_or(needed, |old| old.storage().common(needed)), &self.shape)?;
+            Array::blank(self.array.as_ref().map_or(needed, |old| old.storage().common(needed)), self.shape)?;
         if let Some(old) = &self.array {
             wider.copy_from(0, old, 0, self.filled);
         }
@@ -52,14 +53,15 @@ impl Collector {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Array> {
-        match self.misfit {
+    #[inline(never)]
+    fn finish(&mut self) -> Result<Array> {
+        match &self.misfit {
             Some(Value::Tuple(_)) => fail!("not-a-scalar", "a tuple cannot be an item of an array"),
             Some(misfit) => {
                 let message = format!("each result must be a scalar, but one has shape {}", shape_text(misfit.shape()));
                 Err(crate::Error::new("not-a-scalar", message).with_note("m_ap and e_nclose put arrays in boxes"))
             }
-            None => self.array.map_or_else(|| Array::blank(Storage::I8, &self.shape), Ok),
+            None => self.array.take().map_or_else(|| Array::blank(Storage::I8, self.shape), Ok),
         }
     }
 }

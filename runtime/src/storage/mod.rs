@@ -12,7 +12,6 @@ mod references;
 
 pub use crate::limit::{DEFAULT_MAX_ITEMS, max_items, set_max_items};
 pub use array::{Array, Header, Shape, ensure_memory, item_count, layout};
-pub(crate) use collect::Collector;
 pub(crate) use convert::CHUNK_BYTES;
 pub use convert::min_max;
 pub use item::{Int, Item, Items, Plain, Storage};
