@@ -79,8 +79,11 @@ pub fn for_each<T: Send>(tasks: &mut [T], work: &(dyn Fn(usize, &mut T) + Sync))
     for_chunks(tasks, 1, &|index, chunk| chunk.iter_mut().for_each(|task| work(index, task)));
 }
 
-/// The same for work that can run out of memory.
-pub fn try_for_each<T: Send>(tasks: &mut [T], work: &(dyn Fn(usize, &mut T) -> Result<()> + Sync)) -> Result<()> {
+/// The same for work that can fail.
+pub fn try_for_each<T: Send, E: Send + Sync>(
+    tasks: &mut [T],
+    work: &(dyn Fn(usize, &mut T) -> Result<(), E> + Sync),
+) -> Result<(), E> {
     let failure = OnceLock::new();
     for_each(tasks, &|index, task| _ = work(index, task).map_err(|error| failure.set(error)));
     failure.into_inner().map_or(Ok(()), Err)

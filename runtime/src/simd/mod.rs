@@ -3,6 +3,8 @@
 mod compress;
 mod product;
 
+use std::sync::LazyLock;
+
 pub use compress::compress;
 pub use product::{Matrix, multiply};
 
@@ -18,7 +20,7 @@ enum Level {
 
 #[inline]
 fn level() -> Level {
-    static LEVEL: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
@@ -35,10 +37,14 @@ fn level() -> Level {
 /// Whether a wide register of square roots takes no longer than a narrow one, as on AMD's cores. Intel's take
 /// longer in proportion.
 pub fn has_wide_divider() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return level() > Level::Baseline && std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Auth";
-    #[cfg(not(target_arch = "x86_64"))]
-    false
+    // A virtual machine traps `cpuid`, so it is asked once.
+    static IS_WIDE: LazyLock<bool> = LazyLock::new(|| {
+        #[cfg(target_arch = "x86_64")]
+        return level() > Level::Baseline && std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Auth";
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    });
+    *IS_WIDE
 }
 
 /// Runs a closure, which must be `#[inline(always)]`, compiled for a level that the CPU has.

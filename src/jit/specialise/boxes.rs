@@ -10,7 +10,7 @@ use super::junction::Junction;
 use super::nest::Order;
 use super::staged::{Kind, Staged};
 use super::{Origin, Out, Specialiser, Stop};
-use crate::jit::ir::{Exit, Head, Output, Type, Var, Vars};
+use crate::jit::ir::{Exit, Head, Output, Var, Vars};
 use crate::jit::rule::Rule;
 
 /// A vector of boxes whose contents all have one form, as an array for each number in that form.
@@ -46,8 +46,11 @@ impl Specialiser<'_> {
     }
 
     /// The length of a vector of boxes, if that takes no call.
-    pub fn count_boxes(&self, boxes: &Staged) -> Option<Var> {
-        self.columns_of(boxes).map(|columns| columns.count).or_else(|| self.count_pieces(boxes))
+    pub fn count_boxes(&mut self, boxes: &Staged) -> Option<Var> {
+        match boxes {
+            Staged::Known(Value::Array(vector)) if vector.rank() == 1 => Some(self.b.int(vector.tally() as i64)),
+            _ => self.columns_of(boxes).map(|columns| columns.count).or_else(|| self.count_pieces(boxes)),
+        }
     }
 
     /// The box at a position, from 0 and in bounds, of a vector that is kept in columns.
@@ -101,7 +104,7 @@ impl Specialiser<'_> {
         };
         let numbers = self.pass(&form, content)?;
         let storage = |&number: &Var| {
-            if *self.b.ty(number) == Type::Float { Storage::F64 } else { self.b.range(number).storage() }
+            if self.is_float(number) { Storage::F64 } else { self.b.range(number).storage() }
         };
         let nest = self.nest(1, numbers.iter().map(storage).map(Output::Array).collect(), Order::Forward);
         let arrays = self.b.close_nest(nest, smallvec![count], index, Exit::Yield(numbers));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use xtl_runtime::{Builtin, Effect, Entry, Value};
+use xtl_runtime::{Builtin, Effect, Entry};
 
 use super::eval::Tail;
 use super::staged::{Kind, Operand, Staged};
@@ -97,13 +97,6 @@ impl Specialiser<'_> {
         }
         Ok(Some(match (call.builtin, call.args) {
             (Id, [x]) | (Left, [x, _]) | (Right, [_, x]) => x.clone(),
-            (Select, [position, boxes @ Staged::Known(vector @ Value::Array(_))])
-                if let (Some(position), &[tally]) = (self.int(position), vector.shape()) =>
-            {
-                let (position, tally) = (self.b.add_constant(position, -1), self.b.int(tally as i64));
-                self.b.check_index(position, tally);
-                self.box_at(boxes, position)?
-            }
             (Partition, [keys, x]) if let Some((keys, x)) = self.operand(keys).zip(self.operand(x)) => {
                 return self.partition(call, &keys, &x);
             }

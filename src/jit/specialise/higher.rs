@@ -25,7 +25,6 @@ impl Specialiser<'_> {
         }
         let length = match (x, self.dare(Guess::Layout)) {
             _ if let Some(count) = self.count_boxes(x) => count,
-            (Staged::Known(value), _) if value.rank() == 1 => self.b.int(value.tally() as i64),
             (Staged::Held(..), Some(failure)) => {
                 let vector_shape = Leaf::array(Storage::I32, Range::EXTENT, [Range::only(1)]);
                 let shape =

@@ -50,7 +50,7 @@ pub struct Specialised {
 }
 
 /// The time for a look at code that has shown no gain yet, which shrinks while looks come to nothing.
-const FIRST_LOOK_NS: f64 = 250_000.0;
+const LONGEST_LOOK_NS: f64 = 250_000.0;
 const SHORTEST_LOOK_NS: f64 = 50_000.0;
 /// A guess at the length of an axis, where nothing suggests more.
 const TYPICAL_EXTENT: i64 = 32;
@@ -91,7 +91,7 @@ fn attempt<'a>(
         unboxes,
         typical_extent: typical_extent.max(TYPICAL_EXTENT),
         fuel: FUEL,
-        allowance: (FIRST_LOOK_NS - **effort).max(SHORTEST_LOOK_NS) + heat,
+        allowance: (LONGEST_LOOK_NS - **effort).max(SHORTEST_LOOK_NS) + heat,
         most_gain: 0.0,
         span,
         defined: Default::default(),

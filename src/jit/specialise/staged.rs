@@ -281,7 +281,7 @@ impl Specialiser<'_> {
         }
     }
 
-    fn is_float(&self, var: Var) -> bool {
+    pub fn is_float(&self, var: Var) -> bool {
         *self.b.ty(var) == Type::Float
     }
 }

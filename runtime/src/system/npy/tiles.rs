@@ -5,7 +5,6 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::sync::OnceLock;
 
 use crate::simd::prefetch;
 use crate::{Plain, Shape, parallel};
@@ -52,9 +51,7 @@ pub(super) fn read<T: Plain, const WIDTH: usize>(
         }
         Ok(())
     };
-    let failure = OnceLock::new();
-    parallel::for_each(&mut tiling.bands(out), &|_, band| _ = read_band(band).map_err(|cause| failure.set(cause)));
-    failure.into_inner().map_or(Ok(()), Err)
+    parallel::try_for_each(&mut tiling.bands(out), &|_, band| read_band(band))
 }
 
 struct Tiling<'a> {
