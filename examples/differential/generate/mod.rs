@@ -8,6 +8,7 @@
 mod control;
 mod folds;
 mod functions;
+mod hazards;
 mod higher;
 mod idioms;
 mod leaves;

@@ -30,6 +30,7 @@ impl Generator {
                         0..5 => self.shapeless(),
                         5..8 => self.temptation(),
                         8..12 => self.idiom(),
+                        12..15 => self.hazard(),
                         _ => self.value().text,
                     };
                     lines.push(format!("{}{shown}", if is_wrapped { "p_rint! " } else { "" }));
