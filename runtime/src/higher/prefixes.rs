@@ -23,7 +23,7 @@ pub fn fold(op: BinaryOp, x: &Array, axis: usize) -> Result<Option<Value>> {
 
 /// From slice `from` on, replaces each by the one before it combined with itself.
 #[inline(always)]
-fn accumulate<T: Copy>(items: &mut [T], along: Axis, from: usize, f: impl Fn(T, T) -> T) {
+fn accumulate<T: Copy>(items: &mut [T], along: Axis, from: usize, mut f: impl FnMut(T, T) -> T) {
     for block in items.chunks_mut(along.block()) {
         if along.inner == 1 {
             let mut total = block[from - 1];
@@ -42,19 +42,32 @@ fn accumulate<T: Copy>(items: &mut [T], along: Axis, from: usize, f: impl Fn(T, 
 
 fn fold_floats(op: BinaryOp, x: &Array, along: Axis) -> Result<Option<Array>> {
     let exact = match op {
-        BinaryOp::Max | BinaryOp::Min => 1,
+        BinaryOp::Max | BinaryOp::Min => return running_extremes(op, x, along).map(Some),
         BinaryOp::Add | BinaryOp::Multiply => along.len.min(EXACT_PREFIXES),
         BinaryOp::Subtract => along.len,
         _ => return Ok(None),
     };
     let mut result = x.clone().into_unique(Storage::F64)?;
-    if exact > 1 {
-        fold_each_prefix(op, result.items_mut(), along, exact)?;
-    }
-    specialise!(op: BinaryOp in [Add, Multiply, Max, Min] => {
+    fold_each_prefix(op, result.items_mut(), along, exact)?;
+    specialise!(op: BinaryOp in [Add, Multiply] => {
         accumulate(result.items_mut::<f64>(), along, exact, |total, x| op().on_floats(total, x).unwrap_or(x));
     }, else ());
     Ok(Some(result))
+}
+
+/// Folded from the right, a prefix that ends in a NaN gives that, and any other passes over its NaNs.
+fn running_extremes(op: BinaryOp, x: &Array, along: Axis) -> Result<Array> {
+    let (mut result, mut has_nan) = (x.clone().into_unique(Storage::F64)?, false);
+    let items = result.items_mut::<f64>();
+    specialise!(op: BinaryOp in [Max, Min] => accumulate(items, along, 1, |total, x| {
+        let never_wins = if op() == BinaryOp::Max { f64::NEG_INFINITY } else { f64::INFINITY };
+        has_nan |= x.is_nan();
+        op().on_floats(total, if x.is_nan() { never_wins } else { x }).unwrap_or(x)
+    }), else ());
+    if has_nan {
+        items.iter_mut().zip(x.items::<f64>()).filter(|(_, x)| x.is_nan()).for_each(|(slot, &nan)| *slot = nan);
+    }
+    Ok(result)
 }
 
 /// Replaces the first `count` items of every lane along the axis by the right folds of its prefixes.

@@ -30,8 +30,7 @@ proptest! {
 
     #[test]
     fn scans(op in operands(), items in items(number_kinds()), (shape, axis) in shapes()) {
-        // With a NaN, the running extreme that the language allows differs from folding each prefix.
-        prop_assume!(shape[axis] < 200 && !(items.kind == Kind::OddFloats && op.starts_with("m_")));
+        prop_assume!(shape[axis] < 200);
         let scan = |operand| along(axis, function("s_\\"), [operand, items.both(&shape).1]);
         prop_assert_eq!(scan(function(op)), scan(hidden(op)));
     }
