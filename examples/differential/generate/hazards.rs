@@ -1,5 +1,5 @@
 //! Expressions with one item on which a careless optimisation goes wrong: one that fails and is dropped, one that a
-//! guard keeps from failing, or one beside a seam.
+//! guard keeps from failing, one beside a seam, or a Float that has no place in the order.
 
 use super::Generator;
 
@@ -9,11 +9,12 @@ impl Generator {
     /// A whole expression, which reads no variable.
     pub(super) fn hazard(&mut self) -> String {
         let length = self.random.pick(&LENGTHS);
-        let body = match self.random.below(8) {
+        let body = match self.random.below(11) {
             0..3 => self.dropped_failure(length),
             3 => self.guarded_failure(),
             4..7 => self.seams(length),
-            _ => self.word_of_mask(length),
+            7 => self.word_of_mask(length),
+            _ => self.odd_floats(length),
         };
         format!("{{ v -> {body} }} r_oll! {length} r_eshape {}", self.random.pick(&[3, 100, 40_000]))
     }
@@ -74,6 +75,36 @@ impl Generator {
             };
         }
         format!("{} 1 + {layers}", self.random.pick(&["", "'+ r_/", "3 *"]))
+    }
+
+    /// The order in which items are folded or compared shows only with a NaN, an infinity or both zeros among them.
+    fn odd_floats(&mut self, length: i64) -> String {
+        const ODD: [&str; 6] =
+            ["0.0 * 1e308 * 10.0", "0.0 * 1e308 * 10.0", "1e308 * 10.0", "-1e308 * 10.0", "0.0", "-0.0"];
+        let mut floats = format!("{} * f_loat v - 1", self.random.pick(&["1.5", "-0.5"]));
+        for _ in 0..self.random.between(1, 3) {
+            let anywhere = self.random.between(1, length);
+            floats = format!(
+                "({floats}) a_mend ({}, {})",
+                self.random.pick(&[1, length, anywhere, anywhere]),
+                self.random.pick(&ODD)
+            );
+        }
+        let op = self.random.pick(&["'m_ax", "'m_in", "'m_ax", "'m_in", "'+", "'*", "'-", "'{ a b -> b m_in a }"]);
+        let (count, matrix) = (self.random.between(1, length.min(13)), format!("{} 2 r_eshape w", length / 2));
+        let reader = self.random.pick(&[
+            format!("{op} r_/ w"),
+            format!("{op} s_\\ w"),
+            format!("({op} r_/ {matrix}, {op} r_/_2 {matrix})"),
+            format!("({op} s_\\ {matrix}, {op} s_\\_2 {matrix})"),
+            format!("({count} {op} n_wise w, -{count} {op} n_wise w)"),
+            format!("w {op} 'm_in i_nner r_ev w"),
+            format!("{op} r_/_2 w {op} t_able {count} t_ake w"),
+            format!("({count} t_ake s_ort w, f_irst g_rade w, f_irst r_ev s_ort w)"),
+            "(w i_ndexOf w, '+ r_/ w m_ember? 1 d_rop w, t_ally u_nique w, w m_atch w)".into(),
+            "('+ r_/ w = w, '+ r_/ n_ot w < 1.0, 0.0 m_ax w, w m_in 0.0, w * 0.0, 0.0 + w, a_bs w)".into(),
+        ]);
+        format!("w := {floats}; {reader}")
     }
 
     /// A mask as long as a word has bits, or just longer, whose last item counts.
