@@ -113,7 +113,7 @@ impl Builder {
     }
 
     /// Whether an index is in bounds wherever its variables exist, so that a read of it may be made early.
-    pub fn is_inside(&mut self, array: Var, index: &[Var]) -> bool {
+    fn is_inside(&mut self, array: Var, index: &[Var]) -> bool {
         let extents = self.extents(array);
         // A fact about an extent does not count, since the read could be moved out of the branch in which it holds.
         // Nor does an index that has only one value, since a read of that constant could leave the index's loop.

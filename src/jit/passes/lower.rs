@@ -42,7 +42,8 @@ impl Rewrite for Lowerer<'_> {
                 let extents = b.extents(args[0]);
                 let offset = if stmt.op == Op::At { b.offset(&extents, &args[1..]) } else { args[1] };
                 let (access, base) = (access(b, args[0]), b.data(args[0]));
-                let inside = (stmt.op == Op::At && b.is_inside(args[0], &args[1..])) || b.has_item(args[0], offset);
+                // Only the offset counts: it may be one from outside the branch that keeps the index in bounds.
+                let inside = b.has_item(args[0], offset);
                 smallvec![b.read(Op::Load(access), smallvec![args[0], base, offset], inside)]
             }
             Op::Nest(nest) => self.nest(stmt, nest, &args),
